@@ -1,0 +1,1 @@
+"""The Flowloom application: use cases, runner, page, API and command line."""

@@ -1,0 +1,1 @@
+"""What a node is: the node types, their tools, model access and templates."""

@@ -1,0 +1,1 @@
+"""How a router picks branches: by rules, by meaning or by a model."""

@@ -1,0 +1,1 @@
+"""Tools: functions that an agent or a tool step can call."""

@@ -1,0 +1,21 @@
+"""What a tool is."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nodes_library.step import Step
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema of type object."""
+    call: Callable[["Step", dict[str, Any]], Awaitable[Any]]
+    """Checks the arguments, then returns any JSON value or raises `StepError`."""
+    group: str = "Other"
+    flow: str | None = None
+    """The saved flow that this tool runs, if it is one."""
