@@ -1,5 +1,6 @@
 """What a tool is."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -19,3 +20,12 @@ class Tool:
     group: str = "Other"
     flow: str | None = None
     """The saved flow that this tool runs, if it is one."""
+
+
+def check_name(name: str) -> str:
+    """The name itself, if every model provider accepts it."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(
+            f"'{name}' cannot name a tool. Use up to 64 English letters, digits, _ and -, starting with a letter."
+        )
+    return name

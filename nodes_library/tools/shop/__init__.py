@@ -1,0 +1,1 @@
+"""The sample shop: made-up products and orders for the gallery's agents to work on."""
