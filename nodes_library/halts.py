@@ -27,9 +27,10 @@ class Failed(Halt):
 
     weight = 2
 
-    def __init__(self, step: str, message: str, cure: Cure | None = None) -> None:
-        super().__init__(f"Step '{step}' failed: {message}")
+    def __init__(self, step: str, reason: str, cure: Cure | None = None) -> None:
+        super().__init__(f"Step '{step}' failed: {reason}")
         self.step = step
+        self.reason = reason
         self.cure = cure
 
 

@@ -68,6 +68,10 @@ class Node(Settings):
         """One line for the step's card."""
         return self.entry().about
 
+    def output_keys(self) -> list[str] | None:
+        """The keys of the output, when it is an object whose keys are known before the run."""
+        return None
+
     def problems(self, catalog: Catalog) -> Iterator[str]:
         """What is wrong beyond the fields' own rules, each with its cure."""
         return iter(())

@@ -1,0 +1,1 @@
+"""Runs a checked flow on LangGraph, keeping every output in the step journal."""

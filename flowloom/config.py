@@ -1,0 +1,51 @@
+"""Settings, from the environment or a `.env` file in the current folder."""
+
+import os
+from pathlib import Path
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from nodes_library.errors import FlowloomError
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, extra="forbid")
+
+    home: Path = Field(default_factory=lambda: user_data_path("flowloom", appauthor=False))
+    database_url: SecretStr | None = None
+    api_key: SecretStr | None = None
+    password: SecretStr | None = None
+    private_hosts: str = ""
+    allowed_hosts: str = ""
+    provider: str | None = None
+    openai_base_url: str | None = None
+    openai_api_key: SecretStr | None = None
+    openai_model: str | None = None
+
+
+def variable(field: str) -> str:
+    return field.upper() if field.startswith("openai_") else f"FLOWLOOM_{field.upper()}"
+
+
+def split_hosts(hosts: str) -> list[str]:
+    return [host.strip().lower() for host in hosts.split(",") if host.strip()]
+
+
+def load_config() -> Config:
+    try:
+        in_file = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
+    except UnicodeDecodeError:
+        raise FlowloomError("The file .env cannot be read as text. Save it as UTF-8.") from None
+    sources = [{name: value for name, value in source.items() if value} for source in (in_file, os.environ)]
+    values = sources[0] | sources[1]
+    # A key goes only to the address that was given beside it, never to one from the other source.
+    if addressed := [source for source in sources if "OPENAI_BASE_URL" in source]:
+        values["OPENAI_API_KEY"] = addressed[-1].get("OPENAI_API_KEY", "")
+    try:
+        given = {field: value for field in Config.model_fields if (value := values.get(variable(field)))}
+        return Config.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise FlowloomError(f"The setting {variable(str(first['loc'][0]))} is not valid: {first['msg']}.") from None

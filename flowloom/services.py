@@ -1,0 +1,64 @@
+"""The services that the application gives to running flows."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from flowloom.config import Config, split_hosts
+from flowloom.connections import Connections
+from flowloom.toolbox import Toolbox
+from nodes_library.connection import Connection
+from nodes_library.services import Shop
+from nodes_library.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from nodes_library.meaning import Meaning
+    from nodes_library.models.client import Models
+    from nodes_library.network import Network
+    from nodes_library.sandbox import Sandbox
+
+
+class AppServices:
+    """Each client's libraries are imported when a flow first needs it."""
+
+    def __init__(self, config: Config, connections: Connections, toolbox: Toolbox, shop: Shop) -> None:
+        self.config, self.connections, self.toolbox, self.shop = config, connections, toolbox, shop
+
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        return self.toolbox.tools
+
+    @cached_property
+    def models(self) -> "Models":
+        from nodes_library.models.client import Models
+
+        return Models()
+
+    @cached_property
+    def meaning(self) -> "Meaning":
+        from nodes_library.meaning import Meaning
+
+        return Meaning()
+
+    @cached_property
+    def network(self) -> "Network":
+        from nodes_library.network import Network
+
+        return Network(split_hosts(self.config.private_hosts))
+
+    @cached_property
+    def sandbox(self) -> "Sandbox":
+        from nodes_library.sandbox import Sandbox
+
+        return Sandbox()
+
+    async def connection(self, name: str | None) -> Connection:
+        return await self.connections.ready("model", name)
+
+    async def secret(self, name: str) -> Connection:
+        return await self.connections.ready("secret", name)
+
+    async def aclose(self) -> None:
+        for name in ("models", "meaning", "network", "sandbox"):
+            if close := getattr(vars(self).get(name), "aclose", None):
+                await close()
