@@ -1,7 +1,7 @@
 """One chat model at one endpoint: builds its requests, adapts them to its refusals, and retries what may pass."""
 
-import asyncio
 import random
+from asyncio import sleep
 from collections.abc import Callable
 from typing import Any
 
@@ -77,7 +77,7 @@ class ChatModel(BaseChatOpenAI):
                     raise self.endpoint.explain(refusal, self.model_name) from None
             tries += 1
             pausing(f"{self.endpoint.host} is busy. Trying again in {max(1, round(pause))} s.")
-            await asyncio.sleep(pause)
+            await sleep(pause)
 
     def request(self, messages: list[Message], options: dict[str, Any]) -> dict[str, Any]:
         """The exact JSON body for these messages."""

@@ -1,6 +1,7 @@
 """Chat messages as plain JSON, so that they can live in the journal."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +12,13 @@ An assistant's may also have `private`: reasoning and signatures, which go back 
 """
 
 
-def _no_constant(name: str) -> Any:
-    raise ValueError(f"{name} is not JSON.")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} cannot be kept as JSON.")
+    return number
 
 
-DECODER = json.JSONDecoder(strict=False, parse_constant=_no_constant)
+DECODER = json.JSONDecoder(strict=False, parse_constant=_finite, parse_float=_finite)
 """Reads JSON as models write it, with raw line breaks inside texts."""
 
 

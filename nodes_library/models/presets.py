@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import urlsplit
 
 from nodes_library.connection import Connection
 
@@ -89,7 +88,7 @@ def preset_for(connection: Connection) -> Preset:
     """The preset that a connection names, else the one that its address gives away, else `OTHER`."""
     if named := PRESETS.get((connection.preset or "").strip().lower()):
         return named
-    place = "." + urlsplit(connection.base_url.strip()).netloc.lower()
+    place = "." + connection.base_url.strip().lower().partition("://")[2].partition("/")[0]
     for preset in PRESETS.values():
         if preset.sign and place.endswith(preset.sign if preset.sign.startswith(":") else "." + preset.sign):
             return preset
