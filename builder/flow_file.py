@@ -96,6 +96,8 @@ def read_data(data: bytes | str) -> Any:
         _check_expanded_size(data)
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):
+            raise UnreadableFlow(_TOO_DEEP) from None
         where = f"Line {error.problem_mark.line + 1}" if error.problem_mark else "The file"
         cure = "Check the indentation (spaces, not tabs), and put text that holds : # { or [ in quotes."
         raise UnreadableFlow(f"{where} is not valid YAML or JSON: {error.problem}. {cure}") from None
@@ -173,7 +175,7 @@ def lines_of(data: bytes | str, paths: list[Path]) -> list[int | None]:
         root = yaml.compose(data, _Loader)
     except yaml.YAMLError:
         return [None] * len(paths)
-    return [_line(root, path) for path in paths]
+    return [root and _line(root, path) for path in paths]
 
 
 def _line(node: yaml.Node, path: Path) -> int:

@@ -19,8 +19,12 @@ class BadInput(FlowloomError):
 
 class Input(Settings):
     name: str = setting(..., "Name", "Read it as {{ inputs.NAME }}.", min_length=1)
-    type: Literal["text", "number", "yes_no", "choice"] = setting("text", "Kind", "What may be filled in.")
-    options: list[str] = setting([], "Options", "For a choice: one a line.", widget="lines")
+    type: Literal["text", "number", "yes_no", "choice"] = setting(
+        "text", "Kind", "What may be filled in.", labels={"yes_no": "Yes or no"}
+    )
+    options: list[str] = setting(
+        [], "Options", "For a choice: one a line.", widget="lines", shown_if={"type": ["choice"]}
+    )
     default: JsonValue = setting(None, "Default", "Without one, the input must be filled in.", widget="line")
 
     def read(self, given: Any) -> Any:

@@ -85,6 +85,6 @@ def _recording(graph: Graph, shared: list[str], reduced: set[str]) -> Graph:
         state_entry, *other_entries = cast(ChannelWrite, node.writers[0]).writes
         updates = cast(ChannelWriteTupleEntry, state_entry).mapper
         entry = ChannelWriteTupleEntry((afresh if name == START else recorded)(updates))
-        nodes[name] = node.copy({"writers": [ChannelWrite([entry, *other_entries]), *node.writers[1:]]})
+        nodes[name] = node.copy({"writers": [ChannelWrite((entry, *other_entries)), *node.writers[1:]]})
     channels = {**graph.channels, _WRITES: BinaryOperatorAggregate(list, cast(Any, _append))}
     return graph.copy({"nodes": nodes, "channels": channels, "output_channels": [*graph.output_channels, _WRITES]})

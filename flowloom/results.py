@@ -1,13 +1,16 @@
 """What a run reports: the object that `--json` prints and the API returns."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from builder.engine.program import Program
+from builder.header import BadInput
 from nodes_library.journal import Entry, Journal
 from nodes_library.questions import Question
+from nodes_library.values import check_output
 from storage.runs import StoredRun
 
 RunStatus = Literal["running", "done", "waiting", "rejected", "stopped", "failed"]
@@ -66,3 +69,13 @@ def result_of(run: StoredRun, program: Program, journal: Journal) -> RunResult:
             "thread": run.chat,
         }
     )
+
+
+def edited_value(question: Question, typed: str) -> Any:
+    """What a person typed as their answer: text where the question's value is text, and JSON otherwise."""
+    if question.value is None or isinstance(question.value, str):
+        return typed
+    try:
+        return check_output(json.loads(typed))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"The edited value must be JSON, like the one it replaces: {error}.") from None

@@ -17,7 +17,7 @@ Op = Literal[
 ]
 Match = Literal["all", "any"]
 
-WORDS: dict[Op, str] = {
+WORDS: dict[str, str] = {
     "equals": "is",
     "not_equals": "is not",
     "contains": "contains",
@@ -38,8 +38,14 @@ _COMMA_DECIMAL = regex.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+),\d+")
 
 class Condition(Settings):
     value: TemplateValue = setting("{{ previous }}", "Value", "What to look at.", widget="line")
-    op: Op = setting("contains", "Test", "How to compare.")
-    to: TemplateValue = setting(None, "With", "What to compare it with.", widget="line")
+    op: Op = setting("contains", "Test", "How to compare.", labels={**WORDS})
+    to: TemplateValue = setting(
+        None,
+        "With",
+        "What to compare it with.",
+        widget="line",
+        shown_if={"op": [op for op in WORDS if op not in ALONE]},
+    )
     match_case: bool = setting(False, "Match case", "Tell upper from lower case. Patterns always do.", advanced=True)
 
     def holds(self, names: Mapping[str, Any]) -> bool:

@@ -43,9 +43,21 @@ class Settings(BaseModel):
 
 
 def setting(
-    default: Any, title: str, about: str, *, widget: Widget | None = None, advanced: bool = False, **rules: Any
+    default: Any,
+    title: str,
+    about: str,
+    *,
+    widget: Widget | None = None,
+    advanced: bool = False,
+    shown_if: dict[str, list[Any]] | None = None,
+    labels: dict[str, str] | None = None,
+    **rules: Any,
 ) -> Any:
-    """Declare a field. `...` as the default makes it required; `rules` are pydantic's, such as `ge=1`."""
-    hints: dict[str, Any] = {"widget": widget, "advanced": advanced}
+    """Declare a field. `...` as the default makes it required; `rules` are pydantic's, such as `ge=1`.
+
+    `shown_if` shows it in the form only while other settings have one of the listed values, as in
+    `{"router.by": ["rules"]}`. `labels` are the form's words for the values of a choice.
+    """
+    hints: dict[str, Any] = {"widget": widget, "advanced": advanced, "shown_if": shown_if, "labels": labels}
     extra = {name: value for name, value in hints.items() if value}
     return Field(default, title=title, description=about, json_schema_extra=extra, **rules)

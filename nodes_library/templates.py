@@ -8,8 +8,9 @@ from io import StringIO
 from typing import Any, TextIO, cast
 
 import regex
-from liquid import BoundTemplate, Environment, RenderContext, Undefined
+from liquid import BoundTemplate, Environment, Node, RenderContext, Undefined
 from liquid.builtin.expressions import _tokenize
+from liquid.builtin.expressions.primitive import RangeLiteral
 from liquid.builtin.output import Output, OutputNode
 from liquid.builtin.tags.echo_tag import EchoNode, EchoTag
 from liquid.exceptions import LiquidError, ResourceLimitError
@@ -52,6 +53,16 @@ class _EchoTag(EchoTag):
     node_class = _JsonEcho
 
 
+class _ShortRange(RangeLiteral):
+    __slots__ = ()
+
+    def _make_range(self, start: Any, stop: Any) -> range:
+        numbers = super()._make_range(start, stop)
+        if numbers.stop - numbers.start > limits.ITEMS:
+            raise StepError(f"A range can hold at most {limits.ITEMS:,} numbers. Make it shorter.", final=True)
+        return numbers
+
+
 class _Liquid(Environment):
     loop_iteration_limit = 10 * limits.ITEMS
     local_namespace_limit = 4 * limits.OUTPUT_BYTES
@@ -88,8 +99,6 @@ def _plain(value: Any) -> Any:
         return ""
     if value is None or isinstance(value, str | int | float | list | dict):
         return value
-    if isinstance(value, range) and len(value) > limits.ITEMS:
-        raise StepError(f"A range can hold at most {limits.ITEMS:,} numbers. Make it shorter.", final=True)
     return list(value) if isinstance(value, range | tuple) else str(value)
 
 
@@ -102,7 +111,17 @@ def _is_plain(template: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _parse(template: str) -> BoundTemplate:
-    return _LIQUID.from_string(template)
+    parsed = _LIQUID.from_string(template)
+    # Liquid limits loops but not a range that goes into a filter, and has no hook for its expressions.
+    context, pending = RenderContext(parsed), list[Any](parsed.nodes)
+    for part in pending:
+        if isinstance(part, RangeLiteral):
+            part.__class__ = _ShortRange
+        if isinstance(part, Node):
+            pending += [*part.children(context, include_partials=False), *part.expressions()]
+        else:
+            pending += part.children()
+    return parsed
 
 
 @contextmanager

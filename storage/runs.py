@@ -67,6 +67,11 @@ class RunStore:
             rows = connection.execute(query.order_by(runs.c.started.desc()).limit(most)).mappings()
             return [StoredRun(**row) for row in rows]
 
+    def waiting(self, flow: str, chat: str) -> list[StoredRun]:
+        query = runs.select().filter_by(flow=flow, chat=chat, status="waiting").order_by(runs.c.started)
+        with self.database.transaction() as connection:
+            return [StoredRun(**row) for row in connection.execute(query).mappings()]
+
     def claim(self, run_id: str, owner: str, statuses: tuple[str, ...]) -> StoredRun | None:
         """Set a run going again, if it has one of these statuses. Of two who try at once, one gets it."""
         change = runs.update().where(runs.c.id == run_id, runs.c.status.in_(statuses))

@@ -8,7 +8,7 @@ from typing import Any
 
 from builder.engine.run import FlowState
 from builder.engine.step_run import StepRun, reason
-from nodes_library.errors import FlowloomError, StepError
+from nodes_library.errors import Cure, FlowloomError, StepError
 from nodes_library.halts import Ended, Failed, Halt, Rejected
 from nodes_library.node import Node
 from nodes_library.values import check_output
@@ -75,7 +75,15 @@ async def _once(node: Node, step: StepRun, work: Work) -> Any:
         raise
     except Exception as error:
         if limit.expired():
-            raise Failed(node.id, f"It ran past its time limit of {node.timeout:g} s. Allow it more time.") from None
+            raise _failed(step, f"It ran past its time limit of {node.timeout:g} s. Allow it more time.") from None
         if not isinstance(error, FlowloomError):
             logging.getLogger(__name__).exception("Step '%s' hit an unexpected error", node.id)
-        raise Failed(node.id, reason(error), error.cure if isinstance(error, StepError) else None) from error
+        raise _failed(step, reason(error), error.cure if isinstance(error, StepError) else None) from error
+
+
+def _failed(step: StepRun, why: str, cure: Cure | None = None) -> Failed:
+    laps = [
+        f"{'round' if lap.block.type == 'repeat' else 'item'} {lap.number} of '{lap.block.id}'"
+        for lap in step.frame.laps
+    ]
+    return Failed(step.id, f"{why} (In {', '.join(laps)}.)" if laps else why, cure)

@@ -82,7 +82,8 @@ class Scope(Mapping[str, Any]):
 
 def _done(frame: Frame, place: Place) -> Entry | None:
     entry = frame.run.journal.get(frame.key(place))
-    return entry if entry and entry.status == "done" else None
+    # A block that an `end` step cut short has no output of its own.
+    return entry if entry and entry.status == "done" and not (place.chains and "ended" in entry.detail) else None
 
 
 def _rounds_run(frame: Frame, loop: Place) -> int:

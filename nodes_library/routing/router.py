@@ -12,14 +12,22 @@ from nodes_library.routing.route import Option, Route
 from nodes_library.settings import Settings, Steps, Template, setting
 from nodes_library.step import Step
 
+_BY_RULES: dict[str, list[Any]] = {"router.by": ["rules"]}
+_BY_WORDS: dict[str, list[Any]] = {"router.by": ["meaning", "model"]}
+_ROUTED: dict[str, list[Any]] = {"router.by": ["meaning", "model", "rules"]}
+
 
 class Branch(Settings):
     name: str = setting(..., "Branch name", "Any text. It labels this branch's output.", min_length=1)
-    description: str = setting("", "What it is for", "Which messages belong here.", widget="text")
-    examples: list[str] = setting([], "Example messages", "One a line. A few make routing surer.", widget="lines")
-    when: list[Condition] = setting([], "When", "With rules: the conditions for taking this branch.")
-    match: Match = setting("all", "Conditions that must hold", "All of them, or any one.")
-    otherwise: bool = setting(False, "Take it when nothing else fits", "At most one branch can be this one.")
+    description: str = setting("", "What it is for", "Which messages belong here.", widget="line", shown_if=_BY_WORDS)
+    examples: list[str] = setting(
+        [], "Example messages", "One a line. A few make routing surer.", widget="lines", shown_if=_BY_WORDS
+    )
+    when: list[Condition] = setting([], "Conditions", "With rules: when to take this branch.", shown_if=_BY_RULES)
+    match: Match = setting("all", "Conditions that must hold", "All of them, or any one.", shown_if=_BY_RULES)
+    otherwise: bool = setting(
+        False, "Take it when nothing else fits", "At most one branch can be this one.", shown_if=_ROUTED
+    )
     steps: Steps = setting([], "Steps", "The branch's chain.")
 
 
@@ -27,17 +35,37 @@ class Router(Settings):
     by: Literal["meaning", "model", "rules"] = setting(
         "meaning", "Decide by", "Meaning needs no key, a model understands most, and rules are exact."
     )
-    pick: Literal["one", "many"] = setting("one", "Pick", "Exactly one branch, or every branch that fits.")
-    instructions: Template = setting("", "Guidance", "Extra advice for the model.", widget="text", advanced=True)
-    ask_model_when_unsure: bool = setting(
-        False, "Ask a model when unsure", "By meaning: hand only the close calls to a chat model.", advanced=True
+    pick: Literal["one", "many"] = setting(
+        "one", "Pick", "Exactly one branch, or every branch that fits.", labels={"one": "One", "many": "All that fit"}
     )
-    connection: str | None = setting(None, "Connection", "The provider to ask.", widget="connection", advanced=True)
-    model: str | None = setting(None, "Model", "Empty for the connection's own.", widget="model", advanced=True)
+    message: Template = setting(
+        "{{ previous }}",
+        "Message",
+        "What to route, and give to the branches.",
+        widget="line",
+        advanced=True,
+        shown_if=_BY_WORDS,
+    )
+    instructions: Template = setting(
+        "", "Guidance", "Extra advice for the model.", widget="text", advanced=True, shown_if=_BY_WORDS
+    )
+    ask_model_when_unsure: bool = setting(
+        False,
+        "Ask a model when unsure",
+        "By meaning: hand only the close calls to a chat model.",
+        advanced=True,
+        shown_if={"by": ["meaning"]},
+    )
+    connection: str | None = setting(
+        None, "Connection", "The provider to ask.", widget="connection", advanced=True, shown_if=_BY_WORDS
+    )
+    model: str | None = setting(
+        None, "Model", "Empty for the connection's own.", widget="model", advanced=True, shown_if=_BY_WORDS
+    )
 
     async def decide(self, step: Step, branches: list[Branch]) -> Route:
         """The branches to run, in drawn order. There is always at least one."""
-        given = step.names["previous"]
+        given = step.names["previous"] if self.by == "rules" else step.fill(self.message)
         route = await self._ask(step, branches, given)
         picked = {branch.name: route.picked[branch.name] for branch in branches if branch.name in route.picked}
         if not picked:

@@ -16,6 +16,14 @@ def text(step_id, template):
     return {"id": step_id, "type": "template", "text": template}
 
 
+def llm(step_id, prompt, **settings):
+    return {"id": step_id, "type": "llm", "prompt": prompt, **settings}
+
+
+def group(step_id, **branches):
+    return {"id": step_id, "type": "parallel", "branches": [{"name": n, "steps": s} for n, s in branches.items()]}
+
+
 class Harness:
     """`studio` is the application; the methods return a `flowloom.results.RunResult` once the run has come to rest."""
 

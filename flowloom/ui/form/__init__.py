@@ -1,0 +1,1 @@
+"""Settings forms, drawn from the pydantic class that declares the settings."""
