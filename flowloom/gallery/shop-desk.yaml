@@ -20,6 +20,7 @@ steps:
             type: agent
             instructions: You answer questions about a shop's orders. Look the facts up with your tools. Be brief.
             tools: [list_orders, get_order_detail, get_shipping_trace]
+            memory: true
       - name: product
         description: Products, their prices and their stock
         examples: ["Do you sell headphones?"]
@@ -29,6 +30,7 @@ steps:
             type: agent
             instructions: You answer questions about a shop's products. Look the facts up with your tools. Be brief.
             tools: [search_products, get_product_detail, check_inventory]
+            memory: true
       - name: refund
         description: Refunds, returns and the rules for them
         examples: [I want my money back.]
@@ -39,6 +41,7 @@ steps:
               You handle a shop's refunds. Look the facts up with your tools, and make a refund only when the customer
               asks for one. Be brief.
             tools: [create_refund, get_refund_status, refund_policy]
+            memory: true
   - id: reply
     type: llm
     instructions: You write one short, friendly answer to a shop's customer, in their language. Use only the notes.

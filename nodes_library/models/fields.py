@@ -27,6 +27,14 @@ _SPELLINGS = {
     }.items()
     for spelling in spellings.split()
 }
+_LABELS = {
+    "text": "Text",
+    "number": "Number",
+    "yes_no": "Yes or no",
+    "choice": "One of several options",
+    "list": "List of texts",
+    "objects": "List of objects",
+}
 _TRUTHS = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 _MOST_OBJECTS = 50
 
@@ -41,10 +49,14 @@ class NoJson(Misfit):
 
 class AnswerField(Settings):
     name: str = setting(..., "Name", "Later steps read it as step.name.")
-    type: FieldType = setting("text", "Type", "What kind of value it holds.")
+    type: FieldType = setting("text", "Type", "What kind of value it holds.", labels=_LABELS)
     description: str = setting("", "Description", "Tells the model what to put here.", widget="line")
-    options: list[str] = setting([], "Options", "For a choice: what the model may pick.", widget="lines")
-    fields: list["AnswerField"] = setting([], "Fields", "For a list of objects: the fields of each one.")
+    options: list[str] = setting(
+        [], "Options", "For a choice: what the model may pick.", widget="lines", shown_if={"type": ["choice"]}
+    )
+    fields: list["AnswerField"] = setting(
+        [], "Fields", "For a list of objects: the fields of each one.", shown_if={"type": ["objects"]}
+    )
 
     @model_validator(mode="before")
     @classmethod

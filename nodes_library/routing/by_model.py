@@ -46,7 +46,8 @@ async def route_by_model(
     if many:
         fields = [AnswerField(name="requests", fields=[branch, AnswerField(name="question", description=_QUESTION)])]
     else:
-        fields = [branch, Remark(name="why", description="The reason, in a few words")]
+        # Asked "why", a small model answers the message itself, at length.
+        fields = [branch, Remark(name="intent", description="What the user wants, in a few words")]
         text = clip(text, MESSAGE_CHARACTERS)
     parts = (_PICK_MANY if many else _PICK_ONE, "Branches:\n" + "\n".join(map(_line, offered)), instructions.strip())
     conversation = Conversation("\n\n".join(filter(None, parts)), [user(await _after_recent_turns(step, text))])
@@ -55,13 +56,13 @@ async def route_by_model(
     except Unusable as junk:
         return Route({}, f"The model named no branch that exists: {junk.fault}.")
     if many:
-        return _split(answer["requests"], message)
-    why = shorten(answer["why"], 200)
+        return _split(answer["requests"], message, offered)
+    why = shorten(answer["intent"], 200)
     if answer["branch"] not in names:
         return Route(
             {}, f"The model found that no branch fits ({why})." if why else "The model found no branch to fit."
         )
-    return Route({answer["branch"]: message}, why or "The model picked it.")
+    return Route({answer["branch"]: message}, f"The model read it as: {why}" if why else "The model picked it.")
 
 
 def _unused(label: str, names: list[str]) -> str:
@@ -91,10 +92,13 @@ async def _after_recent_turns(step: Step, text: str) -> str:
     return "\n".join(["Earlier in the chat, only for context:", *lines, "", "The user's message:", text])
 
 
-def _split(requests: list[dict[str, str]], message: Any) -> Route:
+def _split(requests: list[dict[str, str]], message: Any, options: list[Option]) -> Route:
+    # A small model sometimes copies an example in place of the request. The branch then gets the whole message.
+    copied = {example for option in options for example in option.examples if example not in as_text(message)}
     questions: dict[str, list[str]] = {}
     for request in requests:
-        questions.setdefault(request["branch"], []).append(request["question"].strip())
+        question = request["question"].strip()
+        questions.setdefault(request["branch"], []).append("" if question in copied else question)
     picked = {name: "\n".join(dict.fromkeys(filter(None, asked))) or message for name, asked in questions.items()}
     why = "; ".join(f"{name}: {shorten(question, 120)}" for name, question in picked.items())
     return Route(picked, why or "The model found no branch to fit.")

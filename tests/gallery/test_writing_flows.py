@@ -35,7 +35,7 @@ async def test_fan_out(app, server):
 
 @pytest.mark.parametrize("kind", ["story", "joke", "poem"])
 async def test_pick_one(app, server, kind):
-    server.script = in_turn({"branch": kind, "why": "Asked for"}, "Written")
+    server.script = in_turn({"branch": kind, "intent": "Asked for"}, "Written")
     result = await app.run("gallery:pick-one", "Foxes")
     assert result.state == {"writer": "Written", kind: "Written"}
     router, writer = server.requests

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 from nodes_library.errors import FlowloomError
-from tests.support.harness import flow, harness
+from tests.support.harness import flow, harness, text
 from tests.support.model_server import Failure, Reply, calls, in_turn
 
 pytestmark = pytest.mark.anyio
@@ -121,3 +121,15 @@ async def test_a_mistyped_tool_is_found_before_the_run(app, server, settings, pr
     with pytest.raises(FlowloomError, match=problem):
         await app.run(agent(**settings), "Go")
     assert not server.requests
+
+
+async def test_a_saved_flow_is_a_tool_that_can_wait_for_a_person(app, server):
+    saved = app.studio.flows.create(flow({"id": "sure", "type": "approval"}, text("loud", "{{ input | upcase }}")))
+    await app.studio.toolbox.save(
+        {"kind": "flow", "name": "shout", "description": "Shout", "flow": saved.id}, app.studio.services
+    )
+    server.script = then_report(("shout", {"message": "hello"}), ADD)
+    result = await app.run(agent(tools=["shout", "add"]), "Go")
+    assert [(each.step, each.value) for each in result.waiting] == [("sure", "hello")]
+    result = await app.answer(result)
+    assert (result.output, result.usage.model_calls) == ("HELLO | 3", 2)

@@ -38,7 +38,7 @@ def clever(request):
         return rounds.get(len(request.results)) or f"Results: {' '.join(request.results)}"
     if '"total"' in request.system:
         return {"total": 21, "ok": True}
-    return {"branch": "large", "why": "It is over ten."}
+    return {"branch": "large", "intent": "It is over ten."}
 
 
 @pytest.mark.parametrize("named", [True, False], ids=["preset", "no preset"])

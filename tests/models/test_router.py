@@ -34,10 +34,10 @@ def requests(*pairs):
 
 
 async def test_picking_one_passes_the_message_on_unchanged(app, server):
-    server.script = lambda request: {"branch": REFUNDS, "why": "Money back"}
+    server.script = lambda request: {"branch": REFUNDS, "intent": "Money back"}
     result = await app.run(desk("one", OTHER, instructions="Mind {{ input | size }}."), "Refund!")
     assert (result.output, result.usage.model_calls) == ("B Refund!", 1)
-    assert app.entries(result)["desk", "route"].output["why"] == "Money back"
+    assert app.entries(result)["desk", "route"].output["why"].endswith("Money back")
     (request,) = server.requests
     assert request.schema["properties"]["branch"]["enum"] == [ORDERS, REFUNDS, "none"]
     assert all(words in request.system for words in ("Parcels", "Has it left?", "Mind 7."))
@@ -66,7 +66,7 @@ async def test_a_failing_provider_is_an_error_and_not_a_route(app, server):
 
 
 async def test_a_branch_called_none_can_be_picked(app, server):
-    server.script = lambda request: {"branch": "None", "why": ""}
+    server.script = lambda request: {"branch": "None", "intent": ""}
     assert (await app.run(desk("one", {"name": "None", "steps": [text("n", "N")]}), "Hi")).output == "N"
 
 
@@ -83,3 +83,9 @@ async def test_a_follow_up_is_routed_with_the_turns_before_it(app, server):
     assert result.output == {REFUNDS: "B Refund order 1002"}
     assert "User: Where is order 1002?" in server.requests[1].last
     assert server.requests[1].last.endswith("\nAnd refund that one")
+
+
+@pytest.mark.parametrize("question", ["", "Has it left?"])
+async def test_a_blank_or_copied_question_gives_way_to_the_message(app, server, question):
+    server.script = lambda request: requests((ORDERS, question))
+    assert (await app.run(desk("many"), "Where is 1002?")).output == {ORDERS: "A Where is 1002?"}
