@@ -9,8 +9,8 @@ from nodes_library.errors import StepError
 from nodes_library.node import Catalog, Node, PaletteEntry
 from nodes_library.settings import Holds, setting
 from nodes_library.step import Step
-from nodes_library.tools.arguments import hint, name_problems
-from nodes_library.values import shorten
+from nodes_library.tools.arguments import name_problems
+from nodes_library.values import nearest, shorten
 
 
 class ToolCall(Node):
@@ -57,5 +57,5 @@ class ToolCall(Node):
             yield tool.flow
 
     def _unknown(self, known: list[str]) -> str:
-        cure = hint(self.tool, known) or " Choose another, or add it on the Tools page."
+        cure = nearest(self.tool, known) or " Choose another, or add it on the Tools page."
         return f"There is no tool named '{self.tool}'.{cure}"

@@ -1,13 +1,12 @@
 """Checks a tool's arguments against its schema, forgiving the ways in which forms and models spell values."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any
 
 from nodes_library.errors import StepError
-from nodes_library.values import as_number, as_text, shorten
+from nodes_library.values import as_number, as_text, nearest, shorten
 
 WORDS = {
     "string": "text",
@@ -27,18 +26,13 @@ CLASSES: dict[str, tuple[type, ...]] = {
 }
 
 
-def hint(name: str, known: Iterable[str]) -> str:
-    close = get_close_matches(name, list(known), n=1)
-    return f" Did you mean '{close[0]}'?" if close else ""
-
-
 def name_problems(tool: str, schema: Mapping[str, Any], arguments: Mapping[str, Any]) -> Iterator[str]:
     """The arguments that are missing or that the tool does not have."""
     known = schema.get("properties", {})
     for name in arguments:
         if name not in known and not schema.get("additionalProperties"):
             takes = f" It takes: {', '.join(known)}." if known else " It takes none."
-            yield f"The tool '{tool}' has no argument '{name}'.{hint(name, known) or takes}"
+            yield f"The tool '{tool}' has no argument '{name}'.{nearest(name, known) or takes}"
     for name in schema.get("required", []):
         if arguments.get(name) is None:
             yield f"The tool '{tool}' needs a value for '{name}'."

@@ -41,7 +41,7 @@ async def add(a: Annotated[Number, "The first number"], b: Annotated[Number, "Th
 
 @tool(group="Arithmetic")
 async def multiply(a: Annotated[Number, "The first number"], b: Annotated[Number, "The second number"]) -> int | float:
-    """Multiply two numbers: a × b."""
+    """Multiply two numbers: a * b."""
     return _result(a * b)
 
 
@@ -49,7 +49,7 @@ async def multiply(a: Annotated[Number, "The first number"], b: Annotated[Number
 async def divide(
     a: Annotated[Number, "The number to divide"], b: Annotated[Number, "The number to divide by"]
 ) -> int | float:
-    """Divide one number by another: a ÷ b."""
+    """Divide one number by another: a / b."""
     if not b:
         raise StepError("A number cannot be divided by zero.", final=True)
     return _result(a / b)

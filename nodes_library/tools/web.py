@@ -101,4 +101,6 @@ def _page_text(reply: "Reply") -> tuple[str, str]:
     page = load_html(reply.text if reply.charset else reply.content)
     if page is None:
         return "", ""
-    return shorten(page.findtext(".//title"), 200), extract(page, include_comments=False) or ""
+    # On a short page the library falls back to all of its text, menus included.
+    text = extract(page, include_comments=False, prune_xpath=["//nav", "//footer"])
+    return shorten(page.findtext(".//title"), 200), text or ""

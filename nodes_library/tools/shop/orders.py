@@ -125,5 +125,5 @@ async def refund_policy() -> Record:
         "days": days,
         "policy": f"A paid order can be refunded in full within {days} days of ordering. "
         "If it has not shipped, the money is returned at once; otherwise when the goods come back.",
-        "policy_zh": f"已付款的订单可在下单后 {days} 天内全额退款。未发货的订单立即退款，已发货的订单在商品退回后退款。",
+        "policy_zh": f"已付款的订单可在下单后 {days} 天内全额退款。未发货的立即退款，已发货的在商品退回后退款。",
     }
