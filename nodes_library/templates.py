@@ -150,8 +150,8 @@ def render(template: str, names: Mapping[str, Any], escape: Escape | None = None
 
 
 def _context(parsed: BoundTemplate, names: Mapping[str, Any]) -> RenderContext:
-    # `BoundTemplate.render` would copy `names`, which looks up every one of them.
-    return RenderContext(parsed, globals=parsed.make_globals(names))
+    # `BoundTemplate.render` would copy and count `names`, which looks up every step of the flow.
+    return RenderContext(parsed, globals=names)
 
 
 def is_lone(template: str) -> bool:

@@ -9,7 +9,7 @@ import pytest
 from builder.header import BadInput
 from builder.problems import FlowProblems
 from tests.support.harness import flow, group, harness, llm, text
-from tests.support.model_server import Failure, ModelServer, Reply, in_turn
+from tests.support.model_server import Events, Failure, ModelServer, Reply, in_turn
 
 pytestmark = pytest.mark.anyio
 
@@ -76,12 +76,14 @@ async def test_a_map_keeps_order_and_its_limit_and_resumes_only_failed_items(hom
     assert (done.output, most[0], list(done.state)) == (list("12345"), 2, ["each"])
 
 
-async def test_retries_then_fallback(home):
-    with ModelServer(in_turn(REFUSED, "second try", REFUSED)) as model:
-        async with harness(home, model.url) as app:
-            retried = group("g", only=[llm("a", "x")]) | {"retries": 1}
-            result = await app.run(flow(retried, llm("b", "y", fallback="no {{ a }}")))
-    assert (result.state["a"], result.output) == ("second try", "no second try")
+async def test_a_block_is_retried_without_its_finished_steps_and_a_fallback_takes_over(home):
+    with ModelServer(in_turn("once", Failure(503), Events("second try", "text/plain"), REFUSED)) as model:
+        async with harness(home, model.url, private_hosts="127.0.0.1") as app:
+            call = {"id": "call", "type": "http", "method": "POST", "url": model.url, "json": {}}
+            retried = group("g", only=[llm("a", "x"), call]) | {"retries": 1}
+            result = await app.run(flow(retried, llm("b", "y", fallback="no {{ call }}")))
+        assert len(model.requests) == 4
+    assert (result.state["a"], result.output) == ("once", "no second try")
 
 
 @pytest.mark.parametrize("around", [False, True])
