@@ -108,6 +108,7 @@ def test_however_it_was_saved(saved):
         ("name: A flow", "not an OpenAPI document"),
         ("paths: {/a: {get: {parameters: [{$ref: '#/gone'}]}}}", "'#/gone' points to nothing"),
         ("paths: {/a: {$ref: 'more.yaml'}}", "points to another file"),
+        ("paths: {/a: {get: {parameters: [{name: q, in: Query}]}}}", "'q' is in 'Query'"),
         ("paths: {/a: {get: 3}}", "not written as OpenAPI describes"),
         ("paths: &loop {/a: *loop}", "holds itself"),
     ],

@@ -126,6 +126,8 @@ def _operation(document: dict[str, Any], url: str, path: str, item: dict[str, An
         required = where == "path" or bool(parameter.get("required"))
         if where == "body":
             body = {"required": required, "content": {"application/json": parameter}}
+        elif where not in ("path", "query", "header", "cookie", "formData"):
+            raise ValueError(f"Its parameter '{name}' is in '{where}', not in path, query, header or cookie.")
         elif parameter.get("type") == "file":
             raise ValueError("It uploads a file.")
         elif not _is_ours(where, name, key):
