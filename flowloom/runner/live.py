@@ -19,6 +19,10 @@ _ENTRY_FIELDS = [field.name for field in fields(Entry)]
 _LAPS_AND_PARTS = re.compile(rf"[^/{SUBFLOW}]+\[\d+\]/|(?<={SUBFLOW})[^/]+")
 
 
+def as_row(entry: Entry) -> dict[str, Any]:
+    return {name: getattr(entry, name) for name in _ENTRY_FIELDS}
+
+
 class Live(Journal):
     def __init__(self, run: StoredRun, program: Program, store: RunStore, entries: Iterable[Entry] = ()) -> None:
         super().__init__(entries)
@@ -36,9 +40,8 @@ class Live(Journal):
             self.announce(*self._narrator.tell(entry))
 
     async def save(self, entry: Entry) -> None:
-        row = {name: getattr(entry, name) for name in _ENTRY_FIELDS}
         try:
-            await self.store.database.call(self.store.save_entry, self.run.id, row)
+            await self.store.database.call(self.store.save_entry, self.run.id, as_row(entry))
         finally:
             if not entry.part:
                 self.writing.pop(entry.key, None)
@@ -86,7 +89,7 @@ class StoredChat:
 
     async def turns(self, step: str, most: int) -> list[Turn]:
         run = self.run
-        if run.chat == run.id and run.attempt == 1:
+        if run.chat == run.id:
             return []
         step_id = step.rpartition("/")[2]
         stored = await self.store.database.call(self.store.turns, run.flow, run.chat, run.started, step_id, most)

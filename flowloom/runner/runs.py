@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,21 +17,24 @@ from flowloom.flows import Conflict
 from flowloom.history import History
 from flowloom.results import OPEN, RunResult, open_questions, question_id, result_of
 from flowloom.runner.events import Event, Narrator
-from flowloom.runner.live import Live, StoredChat
+from flowloom.runner.live import Live, StoredChat, as_row
+from flowloom.runner.options import RunOptions
 from flowloom.runner.owners import INTERRUPTED, Owners
+from flowloom.services import AppServices
 from nodes_library import limits
+from nodes_library.journal import Entry
 from nodes_library.questions import Answer
-from nodes_library.services import Services
 from nodes_library.values import shorten
 from storage.database import StorageError
 from storage.runs import StoredRun
 
 _POLL_SECONDS = 0.1
 _LONGEST_THREAD = 200
+_PLAIN = RunOptions()
 
 
 class Runs:
-    def __init__(self, history: History, services: Services, owners: Owners) -> None:
+    def __init__(self, history: History, services: AppServices, owners: Owners) -> None:
         self.history, self.services, self.owners = history, services, owners
         self.store, self.programs = history.runs, history.programs
         self._call = self.store.database.call
@@ -47,33 +50,51 @@ class Runs:
         message: str,
         *,
         document: Document | None = None,
+        snapshot: str | None = None,
         thread: str | None = None,
         inputs: Mapping[str, Any] | None = None,
+        options: RunOptions = _PLAIN,
+        seed: Sequence[Entry] = (),
     ) -> str:
-        """Send a message to a saved or gallery flow, or to `document`, and return the run's id.
+        """Send a message to a saved or gallery flow, and return the run's id.
 
+        `document` or a pinned `snapshot` runs in place of the latest version. `seed` is work that counts as done.
         If the thread's last run has asked the user something, the message is the reply, and that run goes on.
         """
         _check_text(message, "message", limits.MESSAGE_BYTES)
         _check_text(thread or "", "thread name", _LONGEST_THREAD)
-        prepared = await self._call(self.programs.ready, flow) if document is None else None
-        prepared = prepared or await asyncio.to_thread(self.programs.prepare, flow, document)
-        if thread and (asked := await self._call(self.asking, prepared.flow, thread)):
+        if snapshot:
+            program = await asyncio.to_thread(self.programs.compiled, snapshot)
+        else:
+            prepared = await self._call(self.programs.ready, flow) if document is None else None
+            prepared = prepared or await asyncio.to_thread(self.programs.prepare, flow, document)
+            flow, snapshot, program = prepared.flow, prepared.snapshot, prepared.program
+        if thread and not options.parent and (asked := await self._call(self.asking, flow, thread)):
             await self.answer(*asked, Answer(value=message))
             return asked[0]
-        values = prepared.program.plan.header.read_inputs(inputs or {})
+        values = program.plan.header.read_inputs(inputs or {})
         _check_text("".join(map(str, values.values())), "inputs", limits.MESSAGE_BYTES)
         # The time comes first, so that new rows go to the end of the indexes.
         run_id = f"{time.time_ns() // 10**6:011x}{secrets.token_hex(11)}"
-        chat, now = thread or run_id, time.time()
         run = StoredRun(
-            run_id, prepared.flow, chat, prepared.snapshot, "running", 1, self.owners.me, now, 0, message, values
+            id=run_id,
+            flow=flow,
+            chat=thread or run_id,
+            snapshot=snapshot,
+            status="running",
+            attempt=1,
+            owner=self.owners.me,
+            started=time.time(),
+            seconds=0,
+            message=message,
+            inputs=values,
+            options=options.model_dump(exclude_defaults=True),
         )
-        await asyncio.shield(self._begin(Live(run, prepared.program, self.store), shorten(message) if thread else None))
+        await asyncio.shield(self._begin(Live(run, program, self.store, seed), shorten(message) if thread else None))
         return run_id
 
     async def _begin(self, live: Live, chat_title: str | None) -> None:
-        await self._call(self.store.add, live.run, chat_title)
+        await self._call(self.store.add, live.run, chat_title, [as_row(entry) for entry in live.entries.values()])
         self._launch(live, retry_failed=True)
 
     def asking(self, flow: str, chat: str) -> tuple[str, str] | None:
@@ -208,8 +229,11 @@ class Runs:
         run, chats = live.run, self.history.chats
         fresh = run.chat == run.id and run.attempt == 1
         chat = StoredChat(chats, run, {} if fresh else await self._call(chats.values, run.flow, run.chat))
+        options = RunOptions.model_validate(run.options)
+        services = self.services.with_scratch_shop() if options.scratch_shop else self.services
+        special = {name: getattr(options, name) for name in ("files", "pins", "only", "max_model_calls")}
         return await live.program.run(
-            Run(self.services, chat, live, live.signal, retry_failed), run.message, run.inputs
+            Run(services, chat, live, live.signal, retry_failed, **special), run.message, run.inputs
         )
 
     async def _answered_meanwhile(self, live: Live) -> bool:

@@ -35,7 +35,8 @@ def compiled_view(editor: Editor) -> None:
         shown.title, shown.level = None, node.level
         nodes.append(shown)
     edges = [Edge(edge.source, edge.target, color="#8b91a5", dashes=edge.conditional) for edge in drawing.edges]
-    config = Config(height=_HEIGHT, physics=False, hierarchical=True, levelSeparation=70, nodeSpacing=170)
+    config = Config(height=_HEIGHT, physics=False, hierarchical=True)
+    config.layout["hierarchical"].update(levelSeparation=70, nodeSpacing=170)
     config.width = "100%"
     config.edges = {"arrows": {"to": {"enabled": True, "scaleFactor": 0.6}}, "smooth": {"type": "cubicBezier"}}
     del config.groups

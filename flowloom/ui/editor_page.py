@@ -8,15 +8,27 @@ from flowloom.flows import NotFound
 from flowloom.ui import navigation
 from flowloom.ui.chat.state import chat_of
 from flowloom.ui.compiled_view import compiled_view
-from flowloom.ui.flow_actions import download_button
+from flowloom.ui.describe import describe_button
+from flowloom.ui.flow_actions import download_buttons
 from flowloom.ui.form.bindings import bind, flush
 from flowloom.ui.form.target import Target
+from flowloom.ui.runs.view import runs_view
 from flowloom.ui.session import studio, toast_later
+from flowloom.ui.share.dialog import share_button
 from flowloom.ui.side_panel import side_panel
-from flowloom.ui.texts import counted, plain
+from flowloom.ui.test_sets.view import tests_view
+from flowloom.ui.texts import plain
+from flowloom.ui.versions_view import versions_view
 from flowloom.ui.workbench import workbench
+from flowloom.ui.yaml_view import yaml_view
 
-_VIEWS = {"Compiled graph": compiled_view}
+_VIEWS = {
+    "Runs": runs_view,
+    "Tests": tests_view,
+    "Versions": versions_view,
+    "YAML": yaml_view,
+    "Compiled graph": compiled_view,
+}
 """What can stand in the canvas's place. Each takes the editor."""
 
 
@@ -69,13 +81,15 @@ def _toolbar(editor: Editor) -> str:
             views,
             default="Canvas",
             required=True,
-            key=f"view:{flow.id}",
+            key=navigation.view_key(flow.id),
             label_visibility="collapsed",
             size="small",
         )
-        with st.popover("Flow", icon=":material/more_horiz:", size="small"):
-            st.caption(f"Every change is saved as you make it. {counted(flow.revision - 1, 'change')} so far.")
-            download_button(flow.id, flow.name, width="stretch")
+        describe_button(editor)
+        share_button(editor)
+        with st.popover("More", size="small"):
+            st.caption("Every change is saved as you make it.")
+            download_buttons(flow.id, flow.name)
             if st.button("Duplicate", icon=":material/content_copy:", width="stretch"):
                 navigation.open_flow(studio().flows.duplicate(flow.id).id)
             if st.button("Delete", icon=":material/delete:", width="stretch"):

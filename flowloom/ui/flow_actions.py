@@ -26,3 +26,8 @@ def download_button(flow_id: str, name: str, **look: Any) -> None:
         on_click="ignore",
         **look,
     )
+
+
+def download_buttons(flow_id: str, name: str) -> None:
+    """The downloads in the editor's menu."""
+    download_button(flow_id, name, width="stretch")

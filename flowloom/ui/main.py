@@ -7,6 +7,7 @@ import streamlit as st
 
 from flowloom.ui import navigation
 from flowloom.ui.connections_page import connections_page
+from flowloom.ui.documents_page import documents_page
 from flowloom.ui.editor_page import editor_page
 from flowloom.ui.flows_page import flows_page
 from flowloom.ui.gallery_page import gallery_page
@@ -30,6 +31,7 @@ def main() -> None:
         "flows": st.Page(flows_page, title="My flows", icon=":material/folder_open:", url_path="flows"),
         "gallery": st.Page(gallery_page, title="Gallery", icon=":material/grid_view:", url_path="gallery"),
         "connections": st.Page(connections_page, title="Connections", icon=":material/key:", url_path="connections"),
+        "documents": st.Page(documents_page, title="Documents", icon=":material/description:", url_path="documents"),
         "tools": st.Page(tools_page, title="Tools", icon=":material/build:", url_path="tools"),
     }
     navigation.remember(pages)

@@ -7,10 +7,11 @@ from flowloom.ui.chat.panel import chat_body, chat_box, chat_menu
 from flowloom.ui.conflicts import show_conflict
 from flowloom.ui.form.bindings import flush
 from flowloom.ui.form.panels import settings_panel
+from flowloom.ui.runs.last_run import last_run_panel
 from flowloom.ui.session import errors_shown
 
 _TAB = "side-tab"
-_ICONS = {"Chat": "forum", "Settings": "tune"}
+_TABS = ("Chat", "Settings", "Last run")
 
 
 def show_chat() -> None:
@@ -23,12 +24,11 @@ def side_panel(editor: Editor) -> None:
         st.rerun()
     _follow_selection(editor)
     with st.container(key="side", gap=None):
-        with st.container(key="side-tabs", horizontal=True, wrap=False, vertical_alignment="center", gap="xxsmall"):
+        with st.container(key="side-tabs", horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
             tab = st.segmented_control(
                 "Panel",
-                list(_ICONS),
+                _TABS,
                 required=True,
-                format_func=lambda name: f":material/{_ICONS[name]}: {name}",
                 key=_TAB,
                 label_visibility="collapsed",
                 size="small",
@@ -41,8 +41,10 @@ def side_panel(editor: Editor) -> None:
             show_conflict(editor)
             if chatting:
                 chat_body(editor)
-            else:
+            elif tab == "Settings":
                 settings_panel(editor)
+            else:
+                last_run_panel(editor)
         with st.container(key="side-foot", gap="xsmall"):
             chat_box(editor, show_chat)
 
@@ -52,4 +54,5 @@ def _follow_selection(editor: Editor) -> None:
     now = (editor.flow.id, editor.selection)
     if st.session_state.get("side-selection") != now or _TAB not in st.session_state:
         st.session_state["side-selection"] = now
-        st.session_state[_TAB] = "Settings" if editor.selected else "Chat"
+        inspecting = st.session_state.get(_TAB) == "Last run"
+        st.session_state[_TAB] = "Chat" if not editor.selected else "Last run" if inspecting else "Settings"

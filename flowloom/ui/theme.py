@@ -23,7 +23,7 @@ _DARK = {
 }
 
 THEME = {
-    "theme.baseFontSize": 15,
+    "theme.baseFontSize": 14,
     "theme.baseRadius": "8px",
     "theme.showWidgetBorder": True,
     "theme.headingFontSizes": ["26px", "21px", "18px", "16px", "15px", "14px"],

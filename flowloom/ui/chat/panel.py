@@ -8,11 +8,13 @@ import streamlit as st
 from builder.header import Header
 from builder.plan import Plan
 from flowloom.editing import Editor
+from flowloom.runner.options import RunOptions
 from flowloom.studio import USER_ERRORS
 from flowloom.ui.chat.inputs import inputs_form
 from flowloom.ui.chat.state import PAGE, OpenChat, chat_of
 from flowloom.ui.chat.turn import show_turn
 from flowloom.ui.form.bindings import flush
+from flowloom.ui.runs.pins import pins_of
 from flowloom.ui.session import studio, wait_for
 from flowloom.ui.texts import ago, plain, show_text
 
@@ -100,8 +102,9 @@ def chat_box(editor: Editor, show_chat: Callable[[], None]) -> None:
 def _send(chat: OpenChat, message: str) -> None:
     flush()
     chat.lit, chat.refusal = None, ""
+    options = RunOptions(origin="page", pins=pins_of(chat.flow))
     try:
-        wait_for(studio().runs.start(chat.flow, message, thread=chat.name, inputs=chat.inputs))
+        wait_for(studio().runs.start(chat.flow, message, thread=chat.name, inputs=chat.inputs, options=options))
     except USER_ERRORS as error:
         chat.refusal = f"The message was not sent.\n{error}"
         st.session_state[_BOX] = message

@@ -1,5 +1,7 @@
 """One message with its answer: while it runs, and once it has come to rest."""
 
+from typing import Any
+
 import streamlit as st
 
 from builder.engine.run import SUBFLOW
@@ -7,7 +9,9 @@ from flowloom.results import RunResult, open_questions, result_of
 from flowloom.ui.chat.questions import show_answered, show_question
 from flowloom.ui.chat.state import OpenChat
 from flowloom.ui.model_offer import model_offer
+from flowloom.ui.navigation import show_run
 from flowloom.ui.session import errors_as_toasts, studio, wait_for
+from flowloom.ui.test_sets.add import add_to_tests_button
 from flowloom.ui.texts import counted, duration, plain, show_markdown, show_text, show_tree, show_value
 from nodes_library.journal import Entry
 from storage.runs import StoredRun
@@ -139,7 +143,20 @@ def _final_state(chat: OpenChat, run: StoredRun, result: RunResult, last: bool) 
             show_tree(result.state)
         else:
             show_text("No step has finished.", "fl-quiet")
-        on_canvas = chat.lit == run.id or (last and not chat.lit)
-        if not on_canvas and st.button("Show on the canvas", f"light:{run.id}", type="tertiary", size="small"):
-            chat.lit = run.id
-            st.rerun()
+        with st.container(horizontal=True, gap="small"):
+            look: dict[str, Any] = {"type": "tertiary", "size": "small"}
+            st.button(
+                "Open the run",
+                f"open:{run.id}",
+                on_click=show_run,
+                args=[run.flow, run.id],
+                icon=":material/troubleshoot:",
+                **look,
+            )
+            add_to_tests_button(run)
+            on_canvas = chat.lit == run.id or (last and not chat.lit)
+            if not on_canvas and st.button(
+                "Show on the canvas", f"light:{run.id}", icon=":material/visibility:", **look
+            ):
+                chat.lit = run.id
+                st.rerun()
