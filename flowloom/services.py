@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from flowloom.config import Config, split_hosts
 from flowloom.connections import Connections
 from flowloom.toolbox import Toolbox
 from nodes_library.connection import Connection
-from nodes_library.services import Shop
+from nodes_library.services import Services, Shop
+from nodes_library.tools.shop.memory import MemoryShop
 from nodes_library.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
     from nodes_library.models.client import Models
     from nodes_library.network import Network
     from nodes_library.sandbox import Sandbox
+
+
+class _ScratchShop:
+    def __init__(self, services: "AppServices") -> None:
+        self._services = services
+        self.shop = MemoryShop()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._services, name)
 
 
 class AppServices:
@@ -51,6 +61,9 @@ class AppServices:
         from nodes_library.sandbox import Sandbox
 
         return Sandbox()
+
+    def with_scratch_shop(self) -> Services:
+        return cast(Services, _ScratchShop(self))
 
     async def connection(self, name: str | None) -> Connection:
         return await self.connections.ready("model", name)

@@ -1,6 +1,9 @@
 """The application, put together. The page, the API and the command line all work through it."""
 
 import asyncio
+import threading
+from collections.abc import Callable
+from typing import TypeVar, cast
 
 from flowloom.builtin_model import BuiltinModel
 from flowloom.config import Config
@@ -21,6 +24,8 @@ from storage.named import NamedStore
 from storage.runs import RunStore
 from storage.shop import ShopStore
 
+Part = TypeVar("Part")
+
 USER_ERRORS = (FlowloomError, StorageError)
 """What every interface shows as a plain message."""
 
@@ -28,6 +33,8 @@ USER_ERRORS = (FlowloomError, StorageError)
 class Studio:
     def __init__(self, config: Config) -> None:
         self.config = config
+        self._parts: dict[object, object] = {}
+        self._making = threading.RLock()
         self.home = home = config.home.expanduser().absolute()
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,7 +58,17 @@ class Studio:
         self.history = History(run_store, ChatStore(database), self.programs)
         self.runs = Runs(self.history, self.services, Owners(home / "processes", run_store))
 
+    def part(self, kind: "Callable[[Studio], Part]") -> Part:
+        """The one instance of a class of use cases that builds on the ones above, made on first use."""
+        with self._making:
+            if kind not in self._parts:
+                self._parts[kind] = kind(self)
+            return cast(Part, self._parts[kind])
+
     async def aclose(self) -> None:
+        for part in reversed(list(self._parts.values())):
+            if close := getattr(part, "aclose", None):
+                await close()
         await self.runs.aclose()
         await self.toolbox.aclose()
         await self.services.aclose()

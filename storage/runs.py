@@ -1,5 +1,6 @@
 """Runs, the snapshots that they are pinned to, and their journals."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,7 @@ class StoredRun:
     seconds: float
     message: str
     inputs: dict[str, Any]
+    options: dict[str, Any]
     output: Any = None
     error: str | None = None
     cure: str | None = None
@@ -47,10 +49,12 @@ class RunStore:
             document, included = connection.execute(query).one()
         return document, included
 
-    def add(self, run: StoredRun, chat_title: str | None) -> None:
+    def add(self, run: StoredRun, chat_title: str | None, entries: Sequence[Row] = ()) -> None:
         """With a title, the run's chat is listed under it, unless it has one already."""
         with self.database.transaction() as connection:
             connection.execute(_ADD, vars(run))
+            if entries:
+                connection.execute(journal.insert(), [{"run": run.id, **entry} for entry in entries])
             if chat_title is not None:
                 chat = {"flow": run.flow, "name": run.chat, "title": chat_title, "updated": run.started}
                 connection.execute(upsert(chats, "title"), chat)

@@ -49,7 +49,8 @@ class Program:
     async def run(self, run: Run, message: Any, inputs: Mapping[str, Any]) -> Outcome:
         """Run the flow, or go on with it: whatever is done in the run's journal is not done again."""
         entries = run.journal.entries.values()
-        run.max_model_calls = self.plan.header.max_model_calls
+        own_cap = self.plan.header.max_model_calls
+        run.max_model_calls = own_cap if run.max_model_calls is None else min(own_cap, run.max_model_calls)
         run.model_calls = sum(entry.model_calls for entry in entries)
         failed = {entry.key for entry in entries if entry.status == "failed" and not entry.part}
         run.standing_failures = set() if run.retry_failed else failed

@@ -26,7 +26,10 @@ class Run:
     signal: Signal = lambda *_: None
     retry_failed: bool = True
     """False when the run only goes on after an answer, which must not retry an unrelated failure."""
-    max_model_calls: int = 0
+    files: list[dict[str, Any]] = field(default_factory=list)
+    pins: Mapping[str, Any] = field(default_factory=dict)
+    only: str | None = None
+    max_model_calls: int | None = None
     model_calls: int = 0
     rejection: str | None = None
     standing_failures: set[str] = field(default_factory=set)

@@ -119,7 +119,7 @@ class StepRun:
 
     def count_model_call(self) -> None:
         run = self.frame.run
-        if run.model_calls >= run.max_model_calls:
+        if run.max_model_calls is not None and run.model_calls >= run.max_model_calls:
             cure = "Raise `max_model_calls` in the flow's settings if it really needs more."
             raise StepError(f"The run reached its limit of {run.max_model_calls:,} model calls. {cure}", final=True)
         run.model_calls += 1

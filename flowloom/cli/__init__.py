@@ -1,10 +1,15 @@
-"""The `flowloom` command. Commands import what they need when they run, so that `--help` is instant."""
+"""The `flowloom` command. Commands import what they need when they run, so that `--help` is instant.
 
+Each module of this package lists its commands in `COMMANDS`.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from flowloom.cli import files, model, running, serving
+from flowloom.cli import serving
 from flowloom.cli.common import as_messages
 
 
@@ -23,5 +28,6 @@ def main(context: click.Context, /, **options: Any) -> None:
         context.invoke(serving.serve, **options)
 
 
-for _command in (serving.serve, running.run, running.resume, files.check, files.import_, files.list_, model.model):
-    main.add_command(_command)
+for _module in iter_modules(__path__):
+    for _command in getattr(import_module(f"{__name__}.{_module.name}"), "COMMANDS", ()):
+        main.add_command(_command)

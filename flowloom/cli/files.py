@@ -54,3 +54,6 @@ def list_(words: str) -> None:
                 click.echo(gallery.PREFIX + name)
 
     with_studio(work)
+
+
+COMMANDS = [check, import_, list_]

@@ -35,3 +35,6 @@ def use(source: str | None) -> None:
         click.echo("\r\x1b[KThe built-in model is now the default connection.")
 
     with_studio(work)
+
+
+COMMANDS = [model]

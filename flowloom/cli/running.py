@@ -28,6 +28,7 @@ def run(flow: str, message: str, as_json: bool, thread: str | None, inputs: tupl
 
     A MESSAGE of - is read from standard input.
     """
+    from flowloom.runner.options import RunOptions
     from nodes_library import limits
 
     async def start(studio: "Studio") -> str:
@@ -39,7 +40,9 @@ def run(flow: str, message: str, as_json: bool, thread: str | None, inputs: tupl
         if message == "-" and not sys.stdin.isatty():
             text = read_file("-", limits.MESSAGE_BYTES).decode(errors="surrogateescape").rstrip("\r\n") or message
         values = dict(pair.split("=", 1) for pair in inputs)
-        return await studio.runs.start(found.key, text, document=found.document, thread=thread, inputs=values)
+        return await studio.runs.start(
+            found.key, text, document=found.document, thread=thread, inputs=values, options=RunOptions(origin="command")
+        )
 
     _report(start, as_json)
 
@@ -142,3 +145,6 @@ def _asking(run_id: str, question: "OpenQuestion", *, several: bool) -> str:
     if question.kind == "ask":
         return f"Step '{question.step}' asks: {question.message}\n  {command} --value REPLY"
     return f"Step '{question.step}' waits: {question.message}\n{as_text(question.value)}\n  {command} --approve"
+
+
+COMMANDS = [run, resume]

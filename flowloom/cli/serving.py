@@ -12,3 +12,6 @@ def serve(port: int | None, host: str, no_browser: bool) -> None:
     from flowloom.server.listen import listen
 
     listen(host, port, open_browser=not no_browser)
+
+
+COMMANDS = [serve]

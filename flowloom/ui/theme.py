@@ -34,4 +34,4 @@ THEME = {
 
 @cache
 def style_sheet() -> str:
-    return f"<style>{(STATIC / 'page.css').read_text('utf-8')}</style>"
+    return "<style>" + "".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"))) + "</style>"

@@ -30,13 +30,13 @@ class Harness:
     def __init__(self, studio):
         self.studio = studio
 
-    async def start(self, source, message="", *, thread=None, inputs=None):
+    async def start(self, source, message="", **options):
         """Start a document, YAML text, saved flow's id or `gallery:NAME`, and return the run's id at once."""
         if isinstance(source, str) and "\n" in source:
             source = read_flow(source)
         if isinstance(source, dict):
-            return await self.studio.runs.start("file:test", message, document=source, thread=thread, inputs=inputs)
-        return await self.studio.runs.start(source, message, thread=thread, inputs=inputs)
+            return await self.studio.runs.start("file:test", message, document=source, **options)
+        return await self.studio.runs.start(source, message, **options)
 
     async def run(self, source, message="", **options):
         return await self.studio.runs.wait(await self.start(source, message, **options))

@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("cure", sa.Text(), nullable=True),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("inputs", sa.JSON(), nullable=False),
+        sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("output", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(
             ["snapshot"],

@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration in `storage/migrations/versions`."""
+"""The tables of flows, chats and runs."""
 
 from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
 
@@ -63,6 +63,7 @@ runs = Table(
     Column("cure", Text),
     Column("message", Text, nullable=False),
     Column("inputs", JSON, nullable=False),
+    Column("options", JSON, nullable=False),
     Column("output", JSON),
     Index("runs_by_chat", "flow", "chat", "started"),
     Index("runs_by_flow", "flow", "started"),
