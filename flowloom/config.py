@@ -15,6 +15,8 @@ class Config(BaseModel):
 
     home: Path = Field(default_factory=lambda: user_data_path("flowloom", appauthor=False))
     database_url: SecretStr | None = None
+    queue: bool = False
+    max_runs: int = Field(500, ge=1)
     api_key: SecretStr | None = None
     password: SecretStr | None = None
     private_hosts: str = ""

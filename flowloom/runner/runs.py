@@ -16,6 +16,7 @@ from builder.tree import Document
 from flowloom.flows import Conflict
 from flowloom.history import History
 from flowloom.results import OPEN, RunResult, open_questions, question_id, result_of
+from flowloom.runner import Overloaded
 from flowloom.runner.events import Event, Narrator
 from flowloom.runner.live import Live, StoredChat, as_row
 from flowloom.runner.options import RunOptions
@@ -90,6 +91,8 @@ class Runs:
             inputs=values,
             options=options.model_dump(exclude_defaults=True),
         )
+        if len(self.live) >= (most := self.services.config.max_runs):
+            raise Overloaded(most)
         await asyncio.shield(self._begin(Live(run, program, self.store, seed), shorten(message) if thread else None))
         return run_id
 
