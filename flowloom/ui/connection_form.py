@@ -40,7 +40,13 @@ def _model_form(earlier: Connection | None) -> None:
         )
         suggestions = st.container()
         name = st.text_input("Name", earlier.name if earlier else chosen or "my-server", disabled=bool(earlier))
+        with st.expander("Prices, to see what runs cost", type="compact"), st.container(horizontal=True):
+            prices = {
+                field: st.number_input(label, 0.0, value=getattr(earlier, field, None), step=0.1, format="%g")
+                for field, label in (("input_price", "A million tokens in"), ("output_price", "A million tokens out"))
+            }
     typed = Connection(name=name, base_url=base_url, key=SecretStr(key), preset=chosen or None, model=model.strip())
+    typed = typed.model_copy(update=prices)
     with news, errors_shown():
         if tested:
             with st.spinner("Asking the provider…"):

@@ -9,7 +9,10 @@ from typing import Any
 import streamlit as st
 from markdown_it import MarkdownIt
 
+from nodes_library.values import shorten
+
 _LONGEST_SHOWN = 100_000
+_LONGEST_ROW = 120
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
 _MARKDOWN.add_render_rule(
     "link_open",
@@ -62,10 +65,14 @@ def show_tree(value: dict[str, Any] | list[Any], style: str = "") -> None:
                 html.append(
                     f"<details{opened}><summary>{name} <i>{size}</i></summary>{rows(item, level + 1)}</details>"
                 )
+                continue
+            text = _cut(item) if isinstance(item, str) else json.dumps(item)
+            budget[0] -= len(text) + 50
+            if len(text) > _LONGEST_ROW or "\n" in text:
+                start = f"<summary>{name} <span>{escape(shorten(text, _LONGEST_ROW))}</span></summary>"
+                html.append(f'<details class="fl-long">{start}<div><span>{escape(text)}</span></div></details>')
             else:
-                text = _cut(item) if isinstance(item, str) else json.dumps(item)
                 html.append(f"<div>{name} <span>{escape(text) or '<i>empty</i>'}</span></div>")
-                budget[0] -= len(text) + 50
         return "".join(html)
 
     st.html(f'<div class="fl-tree {style}" dir="auto">{rows(value, 0)}</div>')

@@ -143,6 +143,10 @@ class Asker:
                     raise
         self._counted = False
         step.count_tokens(reply.input_tokens, reply.output_tokens)
+        if (
+            cost := model.endpoint.connection.cost(model.model_name, reply.input_tokens, reply.output_tokens)
+        ) is not None:
+            step.detail["cost"] = step.detail.get("cost", 0) + cost
         if reply.declined or reply.finish == "content_filter":
             words = f" ({shorten(reply.declined, 200)})" if reply.declined else ""
             raise ModelError(

@@ -38,7 +38,7 @@ def new_client() -> httpx2.AsyncClient:
 
 class Endpoint:
     def __init__(self, connection: Connection, client: httpx2.AsyncClient) -> None:
-        self.name = connection.name
+        self.connection, self.name = connection, connection.name
         self._client = client
         self._key = connection.key.get_secret_value().strip()
         if not re.fullmatch(r"[ -~]*", self._key):

@@ -45,3 +45,10 @@ async def test_a_model_key_is_no_secret_for_http_steps_and_a_mistyped_name_is_of
     with pytest.raises(FlowloomError, match="no secret 'openai'"):
         await app.studio.services.secret("openai")
     assert "Did you mean 'openai'" in (await app.run(flow(llm("a", "x", connection="opnai")))).error
+
+
+async def test_prices_count_only_for_the_model_that_has_them(app):
+    with ModelServer() as model:
+        app.studio.connections.save(Connection(name="c", base_url=model.url, model="m", input_price=2, output_price=10))
+        entries = app.entries(await app.run(flow(llm("priced", "x"), llm("other", "x", model="n"))))
+    assert [entry.detail.get("cost") for entry in entries.values()] == [(5 * 2 + 2 * 10) / 1e6, None]
