@@ -23,8 +23,14 @@ def in_url(text: str, before: str) -> str:
         if not {".", ".."}.isdisjoint((before.rpartition("/")[2] + escaped).split("/")):
             raise StepError(f"'{shorten(text)}' cannot be part of an address's path.", final=True)
         return escaped
-    # Straight after a host's name, a dot would turn it into another host.
-    if not re.fullmatch(r"[\w.:-]*" if not host or host.endswith(".") else r"[\w-]*", text):
+    if not host or host.endswith("."):
+        allowed = r"[\w.:-]*"
+    elif host.endswith(":"):
+        allowed = r"\d*"
+    else:
+        # Straight after a whole host name, even one more letter would make it another host.
+        allowed = "" if "." in host else r"[\w-]*"
+    if not re.fullmatch(allowed, text):
         raise StepError(f"'{shorten(text)}' cannot be part of a host's name. Put a / before it.", final=True)
     return text
 

@@ -70,7 +70,7 @@ def _rows(title: str, adding: str, saved: list[Data]) -> Iterator[tuple[str, Dat
     for key, row in rows.items():
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
             yield key, row
-            st.button("", key, "Remove", rows.pop, (key, None), icon=":material/close:", type="tertiary")
+            st.button(":violet[Remove]", key, on_click=rows.pop, args=(key, None), type="tertiary", size="small")
 
 
 def _cell(label: str, key: str, value: Any, width: Any = "stretch") -> str:
@@ -89,7 +89,7 @@ def _parameters(earlier: Data) -> list[Data]:
             "Type", _TYPES, start, _TYPES.__getitem__, f"{key}type", label_visibility="collapsed", width=125
         )
         about = _cell("What it is", key, row.get("description"))
-        required = st.checkbox("Needed", row.get("required", True), f"{key}required")
+        required = st.checkbox("Needed", row.get("required", True), f"{key}required", width=84)
         if name or about:
             found.append({"name": name, "type": kind, "description": about, "required": required})
     return found
@@ -98,9 +98,11 @@ def _parameters(earlier: Data) -> list[Data]:
 def _secret(chosen: str | None, label: str = "Secret", **options: Any) -> str | None:
     names = [each.name for each in studio().connections.saved("secret")]
     names += [chosen] if chosen and chosen not in names else []
-    hint = "No secret" if names else "No secret. Add one on the Connections page"
+    about = "Secrets are stored on the Connections page."
     choices = [None, *names]
-    choice: str | None = st.selectbox(label, choices, choices.index(chosen), lambda name: name or hint, **options)
+    choice: str | None = st.selectbox(
+        label, choices, choices.index(chosen), lambda name: name or "No secret", help=about, **options
+    )
     return choice
 
 
@@ -126,7 +128,9 @@ def _http(earlier: Data) -> Callable[[], Data]:
 def _code(earlier: Data) -> Callable[[], Data]:
     parameters = _parameters(earlier)
     hint = "# Each parameter is a variable. The last line is the result.\nround(price * 1.2, 2)"
-    source = st.text_area("Python", earlier.get("source", ""), height=170, placeholder=hint)
+    st.html("<style>.st-key-tool-source textarea { font-family: monospace; }</style>")
+    with st.container(key="tool-source"):
+        source = st.text_area("Python", earlier.get("source", ""), height=170, placeholder=hint)
     return lambda: {"parameters": parameters, "source": source}
 
 

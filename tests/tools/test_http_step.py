@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nodes_library.escaping import InJson
+from nodes_library.errors import StepError
+from nodes_library.escaping import InJson, in_url
 from nodes_library.templates import render
 from tests.support.harness import flow
 from tests.support.tools import KEY, files_holding, problems, store_secret
@@ -34,6 +35,15 @@ async def test_values_stay_in_their_part_of_the_address(send, server):
     assert [unquote(part) for part in sent.path.split("/")] == ["", "items", AWKWARD, "x"]
     assert sent.query == {"q": AWKWARD, "n": "1"}
     assert "cannot be part of an address's path" in (await send("..", "/items/{{ input }}")).error
+
+
+def test_a_value_cannot_change_a_host_that_is_written_out():
+    assert render("https://{{ a }}.shop.test:{{ b }}{{ c }}", {"a": "eu", "b": 81, "c": "/a b"}, in_url) == (
+        "https://eu.shop.test:81/a%20b"
+    )
+    for template, value in [("https://shop.test{{ a }}", "s"), ("https://{{ a }}.shop.test", "other.test/")]:
+        with pytest.raises(StepError, match="host's name"):
+            render(template, {"a": value}, in_url)
 
 
 async def test_a_value_can_be_the_whole_address(send, server):
