@@ -1,0 +1,1 @@
+"""Local models on llama.cpp: converting published weights to GGUF, and serving a GGUF from a child process."""
