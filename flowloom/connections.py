@@ -11,7 +11,7 @@ from flowloom.builtin_model import BuiltinModel
 from flowloom.config import Config
 from flowloom.vault import Vault
 from nodes_library.connection import Connection
-from nodes_library.errors import FlowloomError, StepError
+from nodes_library.errors import FlowloomError, NoSuchSecret, StepError
 from nodes_library.models.presets import PRESETS
 from nodes_library.values import nearest
 from storage.named import NamedStore
@@ -110,7 +110,7 @@ class Connections:
         names = [each.name for each in self.saved("secret")]
         if name not in names:
             cure = nearest(name or "", names) or " Add it on the Connections page."
-            raise StepError(f"There is no secret '{name}'.{cure}", final=True)
+            raise NoSuchSecret(f"There is no secret '{name}'.{cure}", final=True)
         return self._with_key(str(name))
 
     def _with_key(self, name: str) -> Connection:

@@ -20,3 +20,7 @@ class StepError(FlowloomError):
         super().__init__(message)
         self.final = final
         self.cure = cure
+
+
+class NoSuchSecret(StepError):
+    """No secret has this name, as opposed to one that is there and cannot be read."""

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 from pydantic import Field
 
 from nodes_library.connection import Connection
-from nodes_library.errors import StepError
+from nodes_library.errors import NoSuchSecret, StepError
 from nodes_library.step import Step
 from nodes_library.tools.declare import tool
 from nodes_library.values import as_text, shorten
@@ -32,7 +32,7 @@ async def web_search(
         raise StepError("Give some words to search for.", final=True)
     try:
         secret = await step.services.secret("tavily")
-    except StepError:
+    except NoSuchSecret:
         step.detail["engine"] = "DuckDuckGo"
         base = os.environ.get("FLOWLOOM_SEARCH_URL", DUCKDUCKGO_URL)
         reply = await step.services.network.request("POST", f"{base}/html/", form={"q": query})
