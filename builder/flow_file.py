@@ -12,6 +12,9 @@ from nodes_library import limits
 from nodes_library.errors import FlowloomError
 
 FORMAT = 1
+INCLUDED = "included"
+"""The key under which a file carries the flows and tools that it needs."""
+_MOST_INCLUDED = 200
 _DEEPEST_DATA = 4 * limits.NESTING + 40
 """A group takes four levels of lists and objects, and settings may hold data of their own."""
 _TOO_BIG = f"The flow is past the limit of {limits.FLOW_FILE_BYTES // limits.MB} MB. Split it into several flows."
@@ -75,7 +78,13 @@ def read_flow(data: bytes | str) -> Document:
     """The document in a file. It may still have problems; `builder.checks` finds those."""
     if len(data) > limits.FLOW_FILE_BYTES:
         raise UnreadableFlow(_TOO_BIG)
-    document = read_data(data)
+    document = _as_flow(read_data(data))
+    if INCLUDED in document:
+        document[INCLUDED] = _as_included(document[INCLUDED] or {})
+    return document
+
+
+def _as_flow(document: Any) -> Document:
     if not isinstance(document, dict) or "flowloom" not in document:
         raise UnreadableFlow(f"This is not a Flowloom flow file: it lacks the line `flowloom: {FORMAT}`.")
     version = str(document["flowloom"]).removesuffix(".0")
@@ -84,6 +93,42 @@ def read_flow(data: bytes | str) -> Document:
         raise UnreadableFlow(f"The file is in format {version[:20]}, and this Flowloom reads format {FORMAT}. {cure}")
     check_limits(document)
     return {**document, "flowloom": FORMAT}
+
+
+def _as_included(included: Any) -> dict[str, Any]:
+    match included:
+        case dict() if set(included) <= {"flows", "tools"}:
+            flows, tools = included.get("flows") or {}, included.get("tools") or []
+        case _:
+            flows = tools = None
+    if not (isinstance(flows, dict) and isinstance(tools, list)):
+        raise UnreadableFlow(f"`{INCLUDED}` must hold only `flows`, by name, and `tools`, as a list.")
+    if len(flows) + len(tools) > _MOST_INCLUDED:
+        raise UnreadableFlow(f"The file is past the limit of {_MOST_INCLUDED} included flows and tools.")
+    for name, inner in flows.items():
+        try:
+            flows[name] = _as_flow({"flowloom": FORMAT, "name": name, **inner} if isinstance(inner, dict) else None)
+            if INCLUDED in inner:
+                raise UnreadableFlow(f"Move what it has under `{INCLUDED}` to the file's own `{INCLUDED}`.")
+        except UnreadableFlow as error:
+            raise UnreadableFlow(f"The included flow '{name}' cannot be read. {error}") from None
+    for number, tool in enumerate(tools, 1):
+        try:
+            _check_tool(tool, tools[: number - 1])
+        except FlowloomError as error:
+            raise UnreadableFlow(f"Included tool {number} cannot be read. {error}") from None
+    return {"flows": flows, "tools": tools}
+
+
+def _check_tool(tool: Any, earlier: list[dict[str, Any]]) -> None:
+    from nodes_library.tools.custom.kinds import read_definition
+
+    if not (isinstance(tool, dict) and isinstance(tool.get("kind"), str)):
+        raise UnreadableFlow("A tool has a `kind` and a `name`.")
+    # A server that runs as a program comes without its command.
+    read_definition(tool | {"command": ["unknown"]} if tool["kind"] == "mcp" and not tool.get("url") else tool)
+    if any(other["name"] == tool["name"] for other in earlier):
+        raise UnreadableFlow(f"Two tools are named '{tool['name']}'. Keep one.")
 
 
 def read_data(data: bytes | str) -> Any:

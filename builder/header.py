@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
+from builder.flow_file import INCLUDED
 from nodes_library import limits
 from nodes_library.errors import FlowloomError
 from nodes_library.settings import Settings, Steps, setting
@@ -53,6 +54,11 @@ class Header(Settings):
         limits.MODEL_CALLS, "Most model calls in a run", "A run that needs more fails.", advanced=True, ge=1
     )
     steps: Steps = setting([], "Steps", "The flow's chain.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_parts(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if key != INCLUDED} if isinstance(data, dict) else data
 
     def read_inputs(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """A value for each input, from what was given or its default."""

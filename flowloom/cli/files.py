@@ -25,17 +25,20 @@ def check(flow: str) -> None:
 @click.command("import")
 @click.argument("file")
 def import_(file: str) -> None:
-    """Save the flow in FILE and print its id."""
-    from builder.checks import with_lines
+    """Save the flow in FILE, with the flows and tools that it includes, and print its id.
+
+    What it calls, adds and still needs goes to standard error.
+    """
+    from flowloom.transfer import read_upload
     from nodes_library import limits
 
     async def work(studio: "Studio") -> None:
-        source = read_file(file, limits.FLOW_FILE_BYTES)
-        saved = studio.flows.import_file(source)
-        click.echo(saved.id)
-        if problems := with_lines(studio.flows.problems(saved.document), source):
+        upload = read_upload(studio, read_file(file, limits.FLOW_FILE_BYTES))
+        click.echo("\n".join(upload.summary()), err=True)
+        click.echo(upload.save().id)
+        if upload.problems:
             click.echo("Saved, but it cannot run until these are put right:", err=True)
-            click.echo("\n".join(map(str, problems)), err=True)
+            click.echo("\n".join(map(str, upload.problems)), err=True)
 
     with_studio(work)
 
