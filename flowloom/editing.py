@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from builder.checks import Problem
-
 from builder.edits import Edit, EditError, Outcome, Selection, apply
 from builder.edits.edit import same
 from builder.edits.merge import Clash, merge

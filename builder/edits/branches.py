@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, Self
 
+from builder.edits.branch_reads import rename_branch_reads
 from builder.edits.edit import Edit, Selection
 from builder.edits.naming import free_branch_name
 from builder.edits.outline import BranchRef, Document, EditError, Outline, branch_index, branch_ref, name_of, outline
@@ -76,4 +77,5 @@ class RenameBranch(_OnBranch):
             raise EditError(f"'{self.step}' already has a branch called '{new}'. Choose a different name.")
         if not isinstance(branches[index], dict):
             raise EditError("This entry of the flow file is not a branch. Remove it, or mend it in the file.")
-        branches[index]["name"] = new
+        rename_branch_reads(steps, steps.find(self.step), name_of(branches[index]), new)
+        steps.branches(self.step)[index]["name"] = new

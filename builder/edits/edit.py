@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from builder.checks import shape_problems
 from builder.edits.outline import Document, EditError, Outline, outline
 from nodes_library import limits
 
@@ -52,6 +53,8 @@ def apply(document: Document, edit: Edit) -> Outcome:
     draft = copied(document)
     before = outline(draft)
     selection = edit.change(draft, before)
+    if (fault := next(shape_problems(draft), None)) and not any(shape_problems(document)):
+        raise EditError(fault.message)
     after = outline(draft)
     if len(after.places) > max(limits.STEPS, len(before.places)):
         raise EditError(f"A flow holds at most {limits.STEPS:,} steps. Move a part of it into a flow of its own.")

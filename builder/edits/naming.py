@@ -42,11 +42,11 @@ def rewrite_all(steps: Outline, names: Mapping[str, str]) -> None:
 
 def free_id(wanted: str, taken: Container[str]) -> str:
     """`wanted` made into a valid id, numbered if need be: agent, agent_2, agent_3."""
-    stem = re.sub(r"\W+", "_", wanted).strip("_")
+    stem = re.sub(r"\W+", "_", wanted).strip("_") if id_problem(wanted) else wanted
     if stem not in taken and not id_problem(stem):
         return stem
     stem = re.sub(r"_\d+$", "", stem)
-    if id_problem(f"{stem}_2") or not stem:
+    if id_problem(f"{stem}_9999") or not stem:
         stem = "step"
     return next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from builder import tree
 from nodes_library.errors import FlowloomError
 from nodes_library.plugins import node_types
 
-Document = dict[str, Any]
+Document = tree.Document
 BranchRef = int | str
 """A branch's position, from 0, or its name."""
 
@@ -107,13 +108,8 @@ def listed(value: Any) -> list[Any]:
 
 def chains(step: Any) -> Iterator[tuple[int | None, list[Any]]]:
     """The chains that a step holds, each with the position of its branch if it has one."""
-    if isinstance(step, dict):
-        for field in ("steps", "between"):
-            if isinstance(step.get(field), list):
-                yield None, step[field]
-        for index, branch in enumerate(listed(step.get("branches"))):
-            if isinstance(branch, dict) and isinstance(branch.get("steps"), list):
-                yield index, branch["steps"]
+    for path, chain in tree.chains(step) if isinstance(step, dict) else ():
+        yield int(path[1]) if path[0] == "branches" else None, chain
 
 
 def has_field(step: Any, field: str) -> bool:

@@ -21,7 +21,8 @@ def entries() -> Mapping[str, tuple[str, PaletteEntry]]:
 
 
 def new_step(key: str) -> dict[str, Any]:
+    """Its id is only a wish, which `free_id` makes valid and free."""
     if key not in entries():
         raise EditError(f"The palette has no '{key}'. Reload the page to see what is installed.")
     type_name, entry = entries()[key]
-    return {"id": key, "type": type_name, **copied(dict(entry.settings))}
+    return {"id": entry.title.lower(), "type": type_name, **copied(dict(entry.settings))}

@@ -121,7 +121,7 @@ def make_pickable(group: dict[str, Any], branch: Any) -> None:
     words = str(branch.get("name", "")).replace("_", " ")
     if router.get("by") == "rules":
         branch["when"] = branch.get("when") or [{"value": "{{ previous }}", "op": "contains", "to": words}]
-    elif not branch.get("description") and not branch.get("examples"):
-        branch["description"] = f"About {words}"
+    elif branch.get("when") and not branch.get("description") and not branch.get("examples"):
+        branch["description"] = words
     if "steps" in branch:
         branch["steps"] = branch.pop("steps")  # Settings read best above the chain.

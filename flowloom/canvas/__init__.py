@@ -1,0 +1,1 @@
+"""The canvas. Python describes the flow and applies every gesture; the TypeScript in frontend/ only draws."""
