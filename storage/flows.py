@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from storage.database import Database
-from storage.tables import chat_values, chats, flows, runs
+from storage.tables import chat_values, chats, flows, named, runs
+from storage.versions import keep_if_due
 
 _KEPT = flows.c.deleted.is_(None)
 _REVISION = select(flows.c.revision).where(flows.c.id == bindparam("id"), _KEPT)
@@ -54,8 +55,10 @@ class FlowStore:
         """Save over `revision`. None if that is not the latest one."""
         latest = flows.update().where(flows.c.id == flow_id, flows.c.revision == revision, _KEPT)
         with self.database.transaction() as connection:
-            if not connection.execute(latest.values(revision=revision + 1, **content.columns())).rowcount:
+            if not connection.execute(latest.values(revision=revision)).rowcount:  # This takes the row's lock.
                 return None
+            keep_if_due(connection, flow_id)
+            connection.execute(latest.values(revision=revision + 1, **content.columns()))
         return SavedFlow(flow_id, content.name, content.document, revision + 1)
 
     def get(self, flow_id: str) -> SavedFlow | None:
@@ -98,8 +101,9 @@ class FlowStore:
             )
 
     def purge(self, flow_id: str) -> None:
-        """Remove a flow that is in the bin for good, with its chats and runs."""
+        """Remove a flow that is in the bin for good, with its versions, chats and runs."""
         with self.database.transaction() as connection:
             if connection.execute(flows.delete().where(flows.c.id == flow_id, ~_KEPT)).rowcount:
+                connection.execute(named.delete().filter_by(kind=f"pins:{flow_id}"))
                 for table in (runs, chats, chat_values):
                     connection.execute(table.delete().where(table.c.flow == flow_id))
