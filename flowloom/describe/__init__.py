@@ -1,0 +1,1 @@
+"""Turns a description in words into a flow, with the connected chat model."""
