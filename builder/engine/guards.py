@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from builder.engine.run import FlowState
+from builder.engine.shortcuts import take_shortcut
 from builder.engine.step_run import StepRun, reason
 from nodes_library.errors import Cure, FlowloomError, StepError
 from nodes_library.halts import Ended, Failed, Halt, Rejected
@@ -32,6 +33,9 @@ async def perform(step_id: str, state: FlowState, work: Work | None = None) -> d
         raise Failed(kept.detail["culprit"], kept.detail["error"], kept.detail["cure"])
     if frame.run.rejection:
         raise Rejected(frame.run.rejection)
+    may_skip = (frame.run.pins or frame.run.earlier) and not (kept or frame.base)
+    if may_skip and (entry := await take_shortcut(frame, place, state["previous"])):
+        return {"previous": entry.output}
     node = frame.program.plan.nodes[place]
     step = StepRun(frame, place, state["previous"])
     return {"previous": await step.record(lambda _: _guarded(node, step, work or node.run))}

@@ -1,12 +1,14 @@
 """A checked flow, compiled and ready to run."""
 
+import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from builder.engine.run import Frame, Run
 from builder.engine.scope import Scope
+from builder.engine.trace import Trace
 from builder.outline import Place
 from builder.plan import Plan
 from builder.tree import Document
@@ -32,7 +34,7 @@ class Program:
     def __init__(self, document: Document, flows: Mapping[str, Document] | None = None) -> None:
         """`flows` are the flows that it includes, as `builder.checks.gather` returns them."""
         self.plan = Plan(document)
-        self._flows = flows or {}
+        self.flows = flows or {}
         self._included: dict[str, Program] = {}
 
     @cached_property
@@ -43,7 +45,7 @@ class Program:
 
     def included(self, reference: str) -> "Program":
         if reference not in self._included:
-            self._included[reference] = Program(self._flows[reference], self._flows)
+            self._included[reference] = Program(self.flows[reference], self.flows)
         return self._included[reference]
 
     async def run(self, run: Run, message: Any, inputs: Mapping[str, Any]) -> Outcome:
@@ -55,7 +57,8 @@ class Program:
         failed = {entry.key for entry in entries if entry.status == "failed" and not entry.part}
         run.standing_failures = set() if run.retry_failed else failed
         try:
-            return Outcome("done", await self.answer(Frame(run, self, message, inputs, run.chat)))
+            frame = Frame(run, self, message, inputs, run.chat)
+            return Outcome("done", await (self._alone(frame, run.only) if run.only else self.answer(frame)))
         except Waiting:
             return Outcome("waiting")
         except Rejected as rejected:
@@ -64,10 +67,21 @@ class Program:
             return Outcome("failed", error=str(failure), cure=failure.cure)
 
     async def answer(self, frame: Frame) -> Any:
+        return await self._invoke(frame.message, frame)
+
+    async def _invoke(self, previous: Any, frame: Frame) -> Any:
         try:
-            return (await self.graph.ainvoke({"previous": frame.message, "frame": frame}))["previous"]
+            return (await self.graph.ainvoke({"previous": previous, "frame": frame}))["previous"]
         except Ended as ended:
             return ended.output
+
+    async def _alone(self, frame: Frame, key: str) -> Any:
+        trace = Trace(self, frame.run.journal, frame.message, frame.inputs)
+        spot = trace.spot(key)
+        # A graph's nodes find their settings through the frame, which still has the whole flow.
+        alone = Program({"steps": [spot.place.data]})
+        await asyncio.to_thread(lambda: alone.graph)
+        return await alone._invoke(trace.previous(spot), replace(frame, laps=trace.frame(spot).laps))
 
     def state(self, journal: Journal) -> dict[str, Any]:
         """Step id to output, as a step after the last one would read them."""

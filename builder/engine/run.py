@@ -10,6 +10,7 @@ from nodes_library.services import Chat, Services, Turn
 
 if TYPE_CHECKING:
     from builder.engine.program import Program
+    from builder.engine.shortcuts import Earlier
 
 Signal = Callable[[Entry, Literal["token", "restart", "progress"], str], None]
 """Hears what a running step has to show."""
@@ -28,11 +29,14 @@ class Run:
     """False when the run only goes on after an answer, which must not retry an unrelated failure."""
     files: list[dict[str, Any]] = field(default_factory=list)
     pins: Mapping[str, Any] = field(default_factory=dict)
+    """Step id to the output that the step gives without running."""
     only: str | None = None
+    """The key of the one step to run. What it reads is in the journal already."""
     max_model_calls: int | None = None
     model_calls: int = 0
     rejection: str | None = None
     standing_failures: set[str] = field(default_factory=set)
+    earlier: "Earlier | None" = None
 
 
 @dataclass(frozen=True, slots=True)

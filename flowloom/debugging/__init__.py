@@ -1,0 +1,1 @@
+"""Looking into stored runs, and running them again from any step."""

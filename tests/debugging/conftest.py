@@ -1,0 +1,42 @@
+"""An application whose model wraps each prompt in angle brackets."""
+
+import pytest
+
+from flowloom.debugging.reruns import Reruns
+from flowloom.debugging.stored import StoredRuns
+from tests.support.harness import Harness, harness
+from tests.support.model_server import ModelServer
+
+
+class Debugger(Harness):
+    def __init__(self, studio, model):
+        super().__init__(studio)
+        self.model, self.reruns = model, studio.part(Reruns)
+
+    def open(self, result):
+        return self.studio.part(StoredRuns).open(result.run)
+
+    @property
+    def asked(self):
+        """The prompts that reached the model since the last rerun began."""
+        return [request.last for request in self.model.requests]
+
+    async def rerun(self, result, step, document, **options):
+        self.model.requests.clear()
+        return await self.studio.runs.wait(await self.reruns.rerun(result.run, step, document=document, **options))
+
+    async def alone(self, result, step, document, **options):
+        self.model.requests.clear()
+        return await self.studio.runs.wait(await self.reruns.try_step(result.run, step, document=document, **options))
+
+
+@pytest.fixture
+def model():
+    with ModelServer(lambda request: f"<{request.last}>") as started:
+        yield started
+
+
+@pytest.fixture
+async def app(home, model):
+    async with harness(home, model.url) as opened:
+        yield Debugger(opened.studio, model)
