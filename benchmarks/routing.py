@@ -57,7 +57,7 @@ async def measure(folder: Path, branches: int | None, most_examples: int | None,
             if branch in shown:
                 forced = route if route.picked else await route_by_meaning(step, text, options, many=False)
                 closest.append(shown[branch] in forced.picked)
-    step.services.meaning.close()
+    await step.services.meaning.aclose()
 
     ready, *decisions = seconds
     cuts = quantiles(decisions, n=20)

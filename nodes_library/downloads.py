@@ -85,7 +85,7 @@ class HubFile:
     def _download(self, partial: Path, label: str, report: Report) -> None:
         from httpx2 import HTTPError
         from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
-        from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+        from huggingface_hub.errors import FileMetadataError, HfHubHTTPError, OfflineModeIsEnabled
         from huggingface_hub.file_download import http_get
         from huggingface_hub.utils._headers import build_hf_headers
 
@@ -106,7 +106,7 @@ class HubFile:
                     expected_size=facts.size,
                     tqdm_class=_meter(label, size, report),
                 )
-        except (HTTPError, OfflineModeIsEnabled) as error:
+        except (HTTPError, FileMetadataError, OfflineModeIsEnabled) as error:
             if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404):
                 raise NotOnHub(
                     f"huggingface.co has no public file {self}. Check the name; for a private model, set HF_TOKEN.",

@@ -21,6 +21,8 @@ def main() -> None:
     threading.Thread(target=end_with_parent).start()
     to_parent = os.dup(1)
     os.dup2(2, 1)
+    # Threads that spin while they wait for each other slow to a crawl when another program needs a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     try:
         import xllamacpp
 

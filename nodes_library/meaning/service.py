@@ -61,10 +61,10 @@ class Meaning:
         worker = self._workers[model]
         return await worker.run(lambda: worker.classifier(topics).match(worker.encode(texts)), say)
 
-    def close(self) -> None:
+    async def aclose(self) -> None:
         """Gives up downloads and ends the multilingual model's process, which also ends when this one does."""
         for worker in self._workers.values():
-            worker.close()
+            await asyncio.to_thread(worker.close)
 
 
 class Worker:
