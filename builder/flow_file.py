@@ -1,15 +1,15 @@
 """Reads and writes flow files: YAML 1.2 or JSON. Reading one runs nothing."""
 
 import json
-import re
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
-import yaml
-
-from builder.tree import Document, Path, depth, walk_paths
+from builder.tree import Document, depth, walk_paths
 from nodes_library import limits
 from nodes_library.errors import FlowloomError
+from nodes_library.yaml_text import BadYaml, TooBig, TooDeep, lines_of, read_yaml, write_yaml
+
+__all__ = ["FORMAT", "INCLUDED", "UnreadableFlow", "check_limits", "lines_of", "read_data", "read_flow", "write_yaml"]
 
 FORMAT = 1
 INCLUDED = "included"
@@ -19,59 +19,10 @@ _DEEPEST_DATA = 4 * limits.NESTING + 40
 """A group takes four levels of lists and objects, and settings may hold data of their own."""
 _TOO_BIG = f"The flow is past the limit of {limits.FLOW_FILE_BYTES // limits.MB} MB. Split it into several flows."
 _TOO_DEEP = f"The flow is nested past the limit of {limits.NESTING} levels. Move a part into another flow."
-_CORE_SCHEMA = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+",
-    "float": r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?",
-    "merge": r"<<",
-}
 
 
 class UnreadableFlow(FlowloomError):
     """A file that is not a flow, or that this release cannot open."""
-
-
-class _Loader(yaml.CSafeLoader):
-    """YAML 1.2's core schema, in which `no`, `12:30` and a date are text."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
-                raise UnreadableFlow(
-                    f'Line {line}: put a text that starts with {{{{ in quotes, as in "{{{{ input }}}}".'
-                )
-            if key.value in seen:
-                raise UnreadableFlow(f"Line {line}: '{key.value}' is given twice. Keep one.")
-            seen.add(key.value)
-        self.flatten_mapping(node)
-        return {key.value: self.construct_object(value, deep) for key, value in node.value}
-
-
-class _Dumper(yaml.CSafeDumper):
-    """Quotes whatever YAML 1.1 or 1.2 would not read as text."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-def _whole_number(loader: _Loader, node: Any) -> int:
-    return int(node.value, 0 if node.value[:2] in ("0o", "0x") else 10)
-
-
-for _kind, _pattern in _CORE_SCHEMA.items():
-    for _side in (_Loader, _Dumper):
-        _side.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)
-_Loader.add_constructor("tag:yaml.org,2002:int", _whole_number)
-_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def read_flow(data: bytes | str) -> Document:
@@ -138,17 +89,13 @@ def read_data(data: bytes | str) -> Any:
         _check_depth(value)
         return value
     try:
-        _check_expanded_size(data)
-        return yaml.load(data, _Loader)
-    except yaml.MarkedYAMLError as error:
-        if "nesting depth" in str(error.problem):
-            raise UnreadableFlow(_TOO_DEEP) from None
-        where = f"Line {error.problem_mark.line + 1}" if error.problem_mark else "The file"
-        cure = "Check the indentation (spaces, not tabs), and put text that holds : # { or [ in quotes."
-        raise UnreadableFlow(f"{where} is not valid YAML or JSON: {error.problem}. {cure}") from None
-    except (yaml.YAMLError, ValueError) as error:
-        reason = getattr(error, "reason", error)
-        raise UnreadableFlow(f"The file cannot be read as text ({reason}). Save it as UTF-8.") from None
+        return read_yaml(data, limits.FLOW_FILE_BYTES, _DEEPEST_DATA)
+    except TooBig:
+        raise UnreadableFlow(_TOO_BIG) from None
+    except TooDeep:
+        raise UnreadableFlow(_TOO_DEEP) from None
+    except BadYaml as error:
+        raise UnreadableFlow(str(error)) from None
 
 
 def _no_key_twice(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -166,35 +113,6 @@ def _check_depth(value: Any) -> None:
     raise UnreadableFlow(_TOO_DEEP)
 
 
-def _check_expanded_size(data: bytes | str) -> None:
-    """Refuse, before anything is built, a text that is too big or too deep once its aliases are written out."""
-    anchors: dict[str, tuple[int, int]] = {}
-    open_nodes: list[list[Any]] = []  # Each is [anchor, size at its start, height so far].
-    size = 0
-    for event in yaml.parse(data, _Loader):
-        anchor, start, height = getattr(event, "anchor", None), size, 0
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append([anchor, size, 1])
-            anchor, size = None, size + 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start, height = open_nodes.pop()
-        elif isinstance(event, yaml.ScalarEvent):
-            size += len(event.value) + 1
-        elif isinstance(event, yaml.AliasEvent):
-            if any(anchor == node[0] for node in open_nodes):
-                raise UnreadableFlow(_TOO_DEEP)
-            grown, height = anchors.get(str(anchor), (0, 0))
-            anchor, size = None, size + grown
-        if anchor:
-            anchors[anchor] = (size - start, height)
-        if open_nodes:
-            open_nodes[-1][2] = max(open_nodes[-1][2], height + 1)
-        if size > limits.FLOW_FILE_BYTES:
-            raise UnreadableFlow(_TOO_BIG)
-        if len(open_nodes) + height > _DEEPEST_DATA:
-            raise UnreadableFlow(_TOO_DEEP)
-
-
 def check_limits(document: Document) -> None:
     """Raise `UnreadableFlow` for a document that could not be saved to a file and read back."""
     for count, (path, _) in enumerate(walk_paths(document), 1):
@@ -208,29 +126,3 @@ def check_limits(document: Document) -> None:
         raise UnreadableFlow("A flow holds only text, numbers, true, false, lists and objects.") from None
     if size > limits.FLOW_FILE_BYTES:
         raise UnreadableFlow(_TOO_BIG)
-
-
-def write_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=120)
-
-
-def lines_of(data: bytes | str, paths: list[Path]) -> list[int | None]:
-    """For each path, the line of the deepest part of it that is in the file."""
-    try:
-        root = yaml.compose(data, _Loader)
-    except yaml.YAMLError:
-        return [None] * len(paths)
-    return [root and _line(root, path) for path in paths]
-
-
-def _line(node: yaml.Node, path: Path) -> int:
-    mark = node.start_mark
-    for key in path:
-        if isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
-            node = node.value[key]
-            mark = node.start_mark
-        elif isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == key]):
-            mark, node = pairs[0][0].start_mark, pairs[0][1]
-        else:
-            break
-    return int(mark.line) + 1

@@ -14,10 +14,12 @@ from nodes_library.settings import Settings
 from nodes_library.tools.custom.definition import Found
 from nodes_library.tools.schemas import plain, resolve
 from nodes_library.values import as_text, shorten
+from nodes_library.yaml_text import BadYaml, read_yaml
 
 DOCUMENT_BYTES = 20 * limits.MB
 MOST_VALUES = 2_000_000
 """With YAML aliases counted expanded."""
+DEEPEST = 200
 METHODS = ("get", "post", "put", "patch", "delete", "head")
 FORM = "application/x-www-form-urlencoded"
 SEPARATORS = {"spaceDelimited": " ", "pipeDelimited": "|", "ssv": " ", "pipes": "|", "tsv": "\t"}
@@ -78,20 +80,16 @@ def read_document(source: str | bytes, url: str = "") -> Reading:
 
 
 def _load(source: str | bytes) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
-
     if len(source) > DOCUMENT_BYTES:
         raise FlowloomError(f"The document is over the limit of {DOCUMENT_BYTES // limits.MB} MB.")
     try:
         try:
             loaded = json.loads(source.encode() if isinstance(source, str) else source)
         except ValueError:
-            loaded = YAML(typ="safe", pure=True).load(source)
+            loaded = read_yaml(source, DOCUMENT_BYTES, DEEPEST)
         document = _as_json(loaded, [MOST_VALUES])
-    except (YAMLError, ValueError, TypeError) as error:
-        mark = getattr(error, "problem_mark", None)
-        fault = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else "it should be saved as UTF-8 text"
-        raise FlowloomError(f"The document cannot be read as JSON or YAML ({shorten(fault, 200)}).") from None
+    except BadYaml as error:
+        raise FlowloomError(f"The document cannot be read: {str(error)[0].lower()}{str(error)[1:]}") from None
     except RecursionError:
         raise FlowloomError("The document is nested too deeply, or holds itself.") from None
     if not isinstance(document, dict) or not isinstance(document.get("paths"), dict):
