@@ -1,8 +1,8 @@
 """A flow file can carry the flows and tools that it needs, under `included`. This is how they are read and run."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import Any, cast
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
 
 from builder.flow_file import INCLUDED
 from builder.tree import Document
@@ -62,13 +62,18 @@ class _Catalog:
         return self._flows.get(reference) or self._outer.flow(reference)
 
 
-class _Services:
-    def __init__(self, outer: Services, tools: Mapping[str, Tool]) -> None:
-        self._outer = outer
-        self.tools = {**outer.tools, **tools}
+class CarriedServices:
+    """Services that also have the tools that a document carries."""
+
+    def __init__(self, document: Document, outer: Services) -> None:
+        self._outer, self._sessions = outer, McpSessions()
+        self.tools = {**outer.tools, **_tools(document, self._sessions)}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._outer, name)
+
+    async def aclose(self) -> None:
+        await self._sessions.aclose()
 
 
 def catalog_for(document: Document, catalog: Catalog) -> Catalog:
@@ -82,8 +87,5 @@ async def services_for(document: Document, services: Services) -> AsyncIterator[
     if INCLUDED not in document:
         yield services
         return
-    sessions = McpSessions()
-    try:
-        yield cast(Services, _Services(services, _tools(document, sessions)))
-    finally:
-        await sessions.aclose()
+    async with aclosing(CarriedServices(document, services)) as carried:
+        yield carried

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from builder.bundle import catalog_for, included_flows, is_program, own_part, without_command
-from builder.checks import check, shape_problems, with_lines
+from builder.bundle import included_flows, is_program, without_command
+from builder.checks import shape_problems, with_lines
 from builder.export.keys import REMOVED, removed_from, without_keys
 from builder.export.parts import Parts
 from builder.flow_file import INCLUDED, read_flow, write_yaml
@@ -20,15 +20,16 @@ from nodes_library.values import as_text, shorten
 if TYPE_CHECKING:
     from flowloom.studio import Studio
 
+FindFlow = Callable[[str], Document | None]
 
-def parts_of(studio: "Studio", document: Document, included: Mapping[str, Document] | None = None) -> Parts:
-    """The flow with what it needs, and without keys. `included` are pinned flows to take in place of saved ones."""
-    find_flow = studio.flows.flow if included is None else included.get
-    return without_keys(_gathered(studio, document, find_flow).by_name(), _stored_keys(studio))
+
+def parts_of(studio: "Studio", document: Document, find_flow: FindFlow | None = None) -> Parts:
+    """The flow with what it needs, and without keys."""
+    return without_keys(_gathered(studio, document, find_flow or studio.flows.flow).by_name(), _stored_keys(studio))
 
 
 def bundle_text(studio: "Studio", document: Document, included: Mapping[str, Document] | None = None) -> str:
-    """A flow file that works in another Flowloom. It blocks."""
+    """A flow file that works elsewhere. `included` are pinned flows to take in place of saved ones. It blocks."""
 
     def find_flow(reference: str) -> Document | None:
         # Every Flowloom has the gallery.
@@ -36,7 +37,7 @@ def bundle_text(studio: "Studio", document: Document, included: Mapping[str, Doc
             return None
         return studio.flows.flow(reference) if included is None else included.get(reference)
 
-    parts = without_keys(_gathered(studio, document, find_flow).by_name(), _stored_keys(studio))
+    parts = parts_of(studio, document, find_flow)
     carried = {"flows": parts.flows, "tools": [without_command(data) for data in parts.tools.values()]}
     carried = {key: value for key, value in carried.items() if value}
     text = write_yaml(parts.main | ({INCLUDED: carried} if carried else {}))
@@ -74,7 +75,7 @@ def read_upload(studio: "Studio", data: bytes | str) -> Upload:
     """Raises `FlowloomError` for a file that cannot be imported. It blocks."""
     document = read_flow(data)
     studio.toolbox.reload()
-    problems = with_lines(check(document, catalog_for(document, studio.flows)), data)
+    problems = with_lines(studio.flows.problems(document), data)
     if any(shape_problems(document)):
         raise FlowProblems(problems)
     for name, inner in included_flows(document).items():
@@ -82,12 +83,12 @@ def read_upload(studio: "Studio", data: bytes | str) -> Upload:
             raise FlowloomError(f"The included flow '{name}' cannot be read. {problem}")
     whole = _gathered(studio, document, studio.flows.flow)
     placing = Placing(studio, document, whole)
-    name = as_text(own_part(document).get("name")).strip() or UNTITLED
+    name = as_text(document.get("name")).strip() or UNTITLED
     changes = [*placing.changes(), *_own_things(studio, document, whole, placing)]
     return Upload(name, whole.hosts(), list(_missing(studio, whole)), changes, problems, placing)
 
 
-def _gathered(studio: "Studio", document: Document, find_flow: Callable[[str], Document | None]) -> Parts:
+def _gathered(studio: "Studio", document: Document, find_flow: FindFlow) -> Parts:
     return Parts.of(document, find_flow, [added.data for added in studio.toolbox.added() if added.tools])
 
 
@@ -112,7 +113,7 @@ def _missing(studio: "Studio", whole: Parts) -> Iterator[str]:
             yield f"The secret '{shorten(name)}' is missing. Add it on the Connections page."
     for name, data in whole.tools.items():
         if is_program(data) and not data.get("command"):
-            yield f"The MCP server '{name}' is a program, which a file may not set up. Add it by hand on the Tools page."
+            yield f"The MCP server '{name}' is a program, which no file may set up. Add it by hand on the Tools page."
     for place in removed_from(whole):
         yield f"A key was left out of {place}. Store your own as a secret, and use it in place of {REMOVED}."
 

@@ -1,24 +1,56 @@
-"""The node types and tools that ship with Flowloom, in palette order."""
+"""The node types and tools that ship with Flowloom, in palette order.
 
-from nodes_library.nodes.agent import Agent
-from nodes_library.nodes.approval import Approval
-from nodes_library.nodes.ask import Ask
-from nodes_library.nodes.code import Code
-from nodes_library.nodes.end import End
-from nodes_library.nodes.flow import SubFlow
-from nodes_library.nodes.for_each import ForEach
-from nodes_library.nodes.http import Http
-from nodes_library.nodes.llm import Llm
-from nodes_library.nodes.parallel import Parallel
-from nodes_library.nodes.repeat import Repeat
-from nodes_library.nodes.reply import Reply
-from nodes_library.nodes.set import Set
-from nodes_library.nodes.template import Text
-from nodes_library.nodes.tool import ToolCall
+They are listed by name because an exported flow comes with only the modules that it uses.
+"""
+
+from importlib import import_module
+from typing import Any
+
 from nodes_library.plugins import Plugin
-from nodes_library.tools.builtin import TOOLS
+from nodes_library.tools.tool import Tool
+
+NODES = (
+    "llm:Llm",
+    "agent:Agent",
+    "parallel:Parallel",
+    "for_each:ForEach",
+    "repeat:Repeat",
+    "end:End",
+    "template:Text",
+    "set:Set",
+    "tool:ToolCall",
+    "code:Code",
+    "http:Http",
+    "flow:SubFlow",
+    "approval:Approval",
+    "ask:Ask",
+    "reply:Reply",
+)
+"""Each is a module of `nodes_library.nodes`, and its class."""
+
+TOOL_MODULES = ("web", "weather", "basics", "shop.products", "shop.orders")
+"""Modules of `nodes_library.tools`."""
+
+
+def _contents(module: str) -> dict[str, Any]:
+    try:
+        return vars(import_module(module))
+    except ModuleNotFoundError as error:
+        if f"{module}.".startswith(f"{error.name}."):
+            return {}
+        raise
+
+
+def tools_by_module() -> dict[str, list[Tool]]:
+    modules = [f"nodes_library.tools.{name}" for name in TOOL_MODULES]
+    return {module: [value for value in _contents(module).values() if isinstance(value, Tool)] for module in modules}
+
 
 plugin = Plugin(
-    nodes=[Llm, Agent, Parallel, ForEach, Repeat, End, Text, Set, ToolCall, Code, Http, SubFlow, Approval, Ask, Reply],
-    tools=TOOLS,
+    nodes=[
+        contents[name]
+        for module, name in (entry.split(":") for entry in NODES)
+        if (contents := _contents(f"nodes_library.nodes.{module}"))
+    ],
+    tools=[tool for tools in tools_by_module().values() for tool in tools],
 )

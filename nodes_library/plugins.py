@@ -25,13 +25,13 @@ class Plugin:
 
 
 @cache
-def _plugins() -> list[Plugin]:
+def _plugins() -> list[tuple[EntryPoint, Plugin]]:
     # A checkout that is not installed has no entry point of its own.
-    found = [BUILTIN.load()]
+    found = [(BUILTIN, BUILTIN.load())]
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
         if point.value != BUILTIN.value:
             try:
-                found.append(point.load())
+                found.append((point, point.load()))
             except Exception as error:
                 logging.getLogger(__name__).warning("The plugin '%s' was left out: %s", point.name, error)
     return found
@@ -41,7 +41,7 @@ def _plugins() -> list[Plugin]:
 def node_types() -> Mapping[str, type[Node]]:
     """Node classes by their `type`. The first to claim a name keeps it, so no plugin replaces a built-in one."""
     types: dict[str, type[Node]] = {}
-    for plugin in _plugins():
+    for _, plugin in _plugins():
         for node in plugin.nodes:
             types.setdefault(node.type_name, node)
     return types
@@ -50,7 +50,12 @@ def node_types() -> Mapping[str, type[Node]]:
 @cache
 def installed_tools() -> Mapping[str, Tool]:
     tools: dict[str, Tool] = {}
-    for plugin in _plugins():
+    for _, plugin in _plugins():
         for tool in plugin.tools:
             tools.setdefault(tool.name, tool)
     return tools
+
+
+def added_by(thing: type[Node] | Tool) -> EntryPoint:
+    """The entry point that a node type or an installed tool came from."""
+    return next(point for point, plugin in _plugins() if thing in (*plugin.nodes, *plugin.tools))

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from flowloom.flows import FlowSummary
+from flowloom.transfer import Upload, read_upload
 from flowloom.ui import navigation
 from flowloom.ui.flow_actions import download_button
 from flowloom.ui.session import errors_shown, studio, toast_later
@@ -11,6 +12,7 @@ from nodes_library import limits
 from nodes_library.values import shorten
 
 _PAGE = 12
+_MOST_LINES = 7
 
 
 def flows_page() -> None:
@@ -79,9 +81,28 @@ def _rename(flow: FlowSummary) -> None:
             st.rerun()
 
 
-@st.dialog("Upload a flow")
+@st.dialog("Upload a flow", width="medium")
 def _upload() -> None:
     about = "A flow file, in YAML or JSON. Opening it runs nothing."
     if file := st.file_uploader(about, max_upload_size=limits.FLOW_FILE_BYTES // limits.MB):
         with errors_shown():
-            navigation.open_flow(studio().flows.import_file(file.getvalue()).id)
+            upload = read_upload(studio(), file.getvalue())
+            _preview(upload)
+            if st.button("Add to my flows", type="primary", width="stretch"):
+                navigation.open_flow(upload.save().id)
+
+
+def _preview(upload: Upload) -> None:
+    st.subheader(plain(shorten(upload.name, 80)), anchor=False)
+    sections = {
+        ":material/language: Web addresses that it calls": upload.hosts or ["None"],
+        ":material/key: To set up before it can run": upload.missing,
+        ":material/library_add: What it adds and uses": upload.changes,
+        ":material/warning: To put right on the canvas": [str(problem) for problem in upload.problems],
+    }
+    long = sum(map(len, sections.values())) > _MOST_LINES
+    with st.container(gap="xsmall", height=300 if long else "content", border=False):
+        for title, lines in sections.items():
+            if lines:
+                st.markdown(f"**{title}**")
+                show_text("\n".join(lines), "fl-upload-lines")
