@@ -6,8 +6,10 @@ from pathlib import Path
 from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from sqlalchemy import URL
 
 from nodes_library.errors import FlowloomError
+from storage.database import file_url
 
 
 class Config(BaseModel):
@@ -17,6 +19,9 @@ class Config(BaseModel):
     database_url: SecretStr | None = None
     queue: bool = False
     max_runs: int = Field(500, ge=1)
+    keep_days: int | None = Field(None, ge=1)
+    worker_timeout: float = Field(20, ge=1, le=3600)
+    secret_key: SecretStr | None = Field(None, min_length=32)
     api_key: SecretStr | None = None
     password: SecretStr | None = None
     private_hosts: str = ""
@@ -25,6 +30,26 @@ class Config(BaseModel):
     openai_base_url: str | None = None
     openai_api_key: SecretStr | None = None
     openai_model: str | None = None
+
+    @property
+    def backups(self) -> Path:
+        return self.home.expanduser().absolute() / "backups"
+
+    @property
+    def database(self) -> str | URL:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return file_url(self.home.expanduser().absolute() / "flowloom.db")
+
+    def make_home(self) -> Path:
+        home = self.home.expanduser().absolute()
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home / "processes").mkdir(exist_ok=True)
+        except OSError as error:
+            cure = "Set FLOWLOOM_HOME to a folder that you can write to."
+            raise FlowloomError(f"The data folder {home} cannot be used: {error.strerror}. {cure}") from None
+        return home
 
 
 def variable(field: str) -> str:

@@ -3,13 +3,15 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from flowloom.builtin_model import BuiltinModel
 from flowloom.config import Config
 from flowloom.connections import Connections
 from flowloom.flows import Flows
 from flowloom.history import History
+from flowloom.housekeeping import Housekeeping
+from flowloom.runner.live import StorageHalt
 from flowloom.runner.owners import Owners
 from flowloom.runner.programs import Programs
 from flowloom.runner.runs import Runs
@@ -18,11 +20,14 @@ from flowloom.toolbox import Toolbox
 from flowloom.vault import Vault
 from nodes_library.errors import FlowloomError
 from storage.chats import ChatStore
-from storage.database import Database, StorageError
+from storage.database import INSTALL_POSTGRES, Database, StorageError
 from storage.flows import FlowStore
 from storage.named import NamedStore
-from storage.runs import RunStore
+from storage.runs import Jobs, RunStore
 from storage.shop import ShopStore
+
+if TYPE_CHECKING:
+    from flowloom.queue.follower import Follower
 
 Part = TypeVar("Part")
 
@@ -35,28 +40,26 @@ class Studio:
         self.config = config
         self._parts: dict[object, object] = {}
         self._making = threading.RLock()
-        self.home = home = config.home.expanduser().absolute()
-        try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (home / "processes").mkdir(exist_ok=True)
-        except OSError as error:
-            cure = "Set FLOWLOOM_HOME to a folder that you can write to."
-            raise FlowloomError(f"The data folder {home} cannot be used: {error.strerror}. {cure}") from None
-        url = config.database_url.get_secret_value() if config.database_url else f"sqlite:///{home / 'flowloom.db'}"
-        self.database = database = Database(url)
+        self.home = home = config.make_home()
+        self.database = database = Database(config.database, config.backups, StorageHalt)
         self.preferences = NamedStore(database, "preference")
-        self.vault = Vault(home / "secret.key")
+        self.vault = Vault(home / "secret.key", config.secret_key)
         self.builtin_model = BuiltinModel(home / "models")
         self.connections = Connections(
             NamedStore(database, "connection"), self.preferences, self.vault, self.builtin_model, config
         )
         self.toolbox = Toolbox(NamedStore(database, "tool"))
         self.flows = Flows(FlowStore(database), self.toolbox)
-        self.services = AppServices(config, self.connections, self.toolbox, ShopStore(database))
-        run_store = RunStore(database)
+        self.services = AppServices(config, self.connections, self.toolbox, ShopStore(database), self.part)
+        run_store = RunStore(database, _jobs(database) if config.queue else None)
         self.programs = Programs(self.flows, run_store)
         self.history = History(run_store, ChatStore(database), self.programs)
-        self.runs = Runs(self.history, self.services, Owners(home / "processes", run_store))
+        follower = _follower(self.history) if config.queue else None
+        self.runs = Runs(self.history, self.services, Owners(home / "processes", run_store), follower)
+
+    async def serve(self) -> None:
+        """Take up a server's duties: interrupted runs go on, now and whenever one appears, and old ones are removed."""
+        await self.part(Housekeeping).start()
 
     def part(self, kind: "Callable[[Studio], Part]") -> Part:
         """The one instance of a class of use cases that builds on the ones above, made on first use."""
@@ -74,3 +77,20 @@ class Studio:
         await self.services.aclose()
         await asyncio.to_thread(self.builtin_model.stop)
         self.database.close()
+
+
+def _jobs(database: Database) -> Jobs:
+    if not database.is_postgres:
+        database.close()
+        raise FlowloomError("FLOWLOOM_QUEUE needs PostgreSQL. Set FLOWLOOM_DATABASE_URL to postgresql://…")
+    try:
+        from flowloom.queue.jobs import RunJobs
+    except ImportError:
+        raise FlowloomError(f"The queue needs a library that is not installed. {INSTALL_POSTGRES}") from None
+    return RunJobs(database)
+
+
+def _follower(history: History) -> "Follower":
+    from flowloom.queue.follower import Follower
+
+    return Follower(history)

@@ -40,3 +40,6 @@ class Journal:
 
     async def save(self, entry: Entry) -> None:
         """Called when an entry is settled. Nothing that depends on it starts before this returns."""
+
+    async def mark(self, entry: Entry) -> None:
+        """Called with a running entry just before its work changes something outside. That waits until this returns."""

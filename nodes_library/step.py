@@ -1,6 +1,6 @@
 """What a node sees while it runs."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from nodes_library.questions import Answer, Question
@@ -27,6 +27,10 @@ class Step(Protocol):
         """What templates can read here, looked up on demand. A skipped step is None."""
 
     @property
+    def files(self) -> Sequence[dict[str, Any]]:
+        """The descriptors of the files attached to the message."""
+
+    @property
     def detail(self) -> dict[str, Any]:
         """JSON to keep in the trace beside the output."""
 
@@ -40,6 +44,13 @@ class Step(Protocol):
         """Do `work`, which returns JSON, unless the journal has its result already.
 
         `part` names it within this step. `work` gets a step of its own, with its own `detail`, usage and parts.
+        """
+
+    async def act(self, what: str, work: Callable[[], Awaitable[Any]]) -> Any:
+        """Do `work`, which changes something outside, such as sending an email. At most once in a step or part.
+
+        If a crash or Stop cut it off before, a person decides first whether it is done again. `what` is for them, and
+        follows "was cut off while", as in "sending an email to Ana".
         """
 
     async def ask(self, part: str, question: Question) -> Answer:

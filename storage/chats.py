@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from storage.database import Database, upsert
+from storage.runs import StoredRun, hold
 from storage.tables import chat_values, chats, journal, runs
 
 _VALUES = select(chat_values.c.name, chat_values.c.value).where(
@@ -47,9 +48,13 @@ class ChatStore:
         with self.database.transaction() as connection:
             return {name: value for name, value in connection.execute(_VALUES, {"flow": flow, "chat": chat})}
 
-    def keep(self, flow: str, chat: str, name: str, value: Any) -> None:
-        with self.database.transaction() as connection:
-            connection.execute(upsert(chat_values), {"flow": flow, "chat": chat, "name": name, "value": value})
+    def keep(self, run: StoredRun, name: str, value: Any) -> bool:
+        """False if this attempt of the run is not its latest."""
+        row = {"flow": run.flow, "chat": run.chat, "name": name, "value": value}
+        with self.database.transaction(exclusive=not self.database.is_postgres) as connection:
+            if latest := hold(connection, run) is not None:
+                connection.execute(upsert(chat_values), row)
+        return latest
 
     def turns(self, flow: str, chat: str, before: float, step: str, most: int) -> list[StoredTurn]:
         """The last answered turns that started before a moment, oldest first."""

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, TypeVar, cast
 
 from builder.engine.run import SUBFLOW, Frame, InnerChat
@@ -12,7 +13,7 @@ from builder.header import BadInput
 from builder.outline import Place
 from nodes_library import templates
 from nodes_library.errors import FlowloomError, StepError
-from nodes_library.halts import Ended, Failed, Rejected, Waiting
+from nodes_library.halts import Ended, Failed, Halt, Rejected, Waiting
 from nodes_library.journal import Entry
 from nodes_library.questions import Answer, Question
 from nodes_library.step import Step
@@ -20,19 +21,32 @@ from nodes_library.values import check_output
 
 T = TypeVar("T")
 
+ACTING = "acting"
+"""The detail of an entry whose outside work has begun and has no known outcome. It names the question to ask then."""
+_IN_DOUBT = (
+    "This step was cut off while {what}, so that may or may not have happened. Please check. "
+    "Approve to do it again, or reject to end the run. "
+    "If it did happen, edit in a result of your own and approve: the run then goes on without repeating it."
+)
+
 
 class StepRun:
     def __init__(self, frame: Frame, place: Place, previous: Any, part: str = "") -> None:
         self.frame, self.place, self.previous = frame, place, previous
         self.id, self.services, self.chat = place.id, frame.run.services, frame.chat
+        self.files = frame.run.files
         self.names = Scope(frame, place, previous)
         self._for_templates = Scope(frame, place, previous, skipped="")
         self.entry = Entry(frame.key(place), place.id, part, started=time.time())
         self.detail = self.entry.detail
         if earlier := frame.run.journal.get(self.entry.key, part):
+            if ACTING in earlier.detail:
+                self.detail[ACTING] = earlier.detail[ACTING]
             # An earlier try was paid for too.
             self.entry.model_calls = earlier.model_calls
             self.count_tokens(earlier.input_tokens, earlier.output_tokens)
+            if "cost" in earlier.detail:
+                self.detail["cost"] = earlier.detail["cost"]
 
     def fill(self, value: Any) -> Any:
         return templates.fill(value, self._for_templates)
@@ -58,6 +72,7 @@ class StepRun:
         try:
             yield
             entry.status = "done"
+            entry.detail.pop(ACTING, None)
         except Ended as ended:
             entry.status, entry.output, entry.detail["ended"] = "done", ended.output, True
             raise
@@ -72,7 +87,10 @@ class StepRun:
             entry.status = "stopped"
             raise
         except Exception as error:
-            entry.status, entry.detail["error"] = "failed", reason(error)
+            # Any other halt comes from outside the flow, as when the journal cannot be written.
+            entry.status = "stopped" if isinstance(error, Halt) and not isinstance(error, Failed) else "failed"
+            if entry.status == "failed":
+                entry.detail["error"] = reason(error)
             if isinstance(error, Failed):
                 entry.detail.update(error=error.reason, culprit=error.step, cure=error.cure)
             raise
@@ -90,6 +108,32 @@ class StepRun:
             return cast(T, check_output(await work(step)))
 
         return await StepRun(self.frame, self.place, self.previous, self._part(part)).record(checked)
+
+    async def act(self, what: str, work: Callable[[], Awaitable[Any]]) -> Any:
+        if getattr(self.frame.program.plan.nodes[self.place], "safe_to_repeat", False):
+            return await work()
+        if doubt := self.detail.get(ACTING):
+            answer = await self.ask(doubt, Question(kind="approval", message=_IN_DOUBT.format(what=what)))
+            if not answer.approved:
+                raise Rejected(
+                    f"Step '{self.id}' was not repeated" + (f": {answer.comment}" if answer.comment else ".")
+                )
+            if answer.value is not None:
+                return answer.value
+        journal = self.frame.run.journal
+        # An answer covers one more try, so each try that is cut off gets a question of its own.
+        names = (f"again {number}" for number in count(1))
+        self.detail[ACTING] = next(name for name in names if not journal.get(self.entry.key, self._part(name)))
+        try:
+            await journal.mark(self.entry)
+        except BaseException:
+            del self.detail[ACTING]
+            raise
+        try:
+            return await work()
+        except StepError:
+            del self.detail[ACTING]
+            raise
 
     async def ask(self, part: str, question: Question) -> Answer:
         journal = self.frame.run.journal

@@ -1,65 +1,76 @@
-"""A run while it is going: its journal, which stores and announces each entry, and its chat."""
+"""A run while it is going in this process: its journal, which stores each entry, and its chat."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import fields
 from typing import Any
 
 from builder.engine.program import Program
 from builder.engine.run import SUBFLOW
-from flowloom.runner.events import Event, Narrator
-from nodes_library.journal import Entry, Journal
+from flowloom.runner.events import Event
+from flowloom.runner.showing import Showing
+from nodes_library.halts import Halt
+from nodes_library.journal import Entry
 from nodes_library.services import Turn
 from nodes_library.values import as_text
 from storage.chats import ChatStore
-from storage.runs import RunStore, StoredRun
+from storage.database import StorageError
+from storage.runs import Row, RunStore, StoredRun
 
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
 _LAPS_AND_PARTS = re.compile(rf"[^/{SUBFLOW}]+\[\d+\]/|(?<={SUBFLOW})[^/]+")
+
+
+class StorageHalt(StorageError, Halt):
+    """The application's storage errors. In a step they are no failure of the step: no retry or fallback hides one."""
+
+    weight = 5
+
+
+class Superseded(Halt):
+    """The run was stopped, deleted or taken over by another process."""
+
+    weight = 6
 
 
 def as_row(entry: Entry) -> dict[str, Any]:
     return {name: getattr(entry, name) for name in _ENTRY_FIELDS}
 
 
-class Live(Journal):
+class Live(Showing):
     def __init__(self, run: StoredRun, program: Program, store: RunStore, entries: Iterable[Entry] = ()) -> None:
-        super().__init__(entries)
-        self.run, self.program, self.store = run, program, store
-        self.writing: dict[str, list[str]] = {}
-        """What each running step has written so far, by journal key."""
-        self.progress: dict[str, str] = {}
-        self._narrator = Narrator(program)
-        self.events = list(self._narrator.replay(entry for entry in self.entries.values() if entry.status == "done"))
+        super().__init__(program, entries)
+        self.run, self.store = run, store
+        self.unsaved: dict[tuple[str, str], Entry] = {}
+        """What the database did not take. It is stored with the run's end."""
+        self._trouble: Exception | None = None
         self._news: asyncio.Event | None = None
-
-    def add(self, entry: Entry) -> None:
-        super().add(entry)
-        if entry.status == "running":
-            self.announce(*self._narrator.tell(entry))
 
     async def save(self, entry: Entry) -> None:
         try:
-            await self.store.database.call(self.store.save_entry, self.run.id, as_row(entry))
+            await self._store(self.store.save_entry, as_row(entry))
+        except (StorageError, Superseded):
+            self.unsaved[entry.key, entry.part] = entry
+            raise
         finally:
-            if not entry.part:
-                self.writing.pop(entry.key, None)
-                self.progress.pop(entry.key, None)
-            self.announce(*self._narrator.tell(entry))
+            self.settle(entry)
 
-    def signal(self, entry: Entry, kind: str, text: str) -> None:
-        if kind == "progress":
-            self.progress[entry.key] = text
-            if SUBFLOW not in entry.key:
-                self.announce({"type": "step", "step": entry.step, "status": "running", "progress": text})
-            return
-        self.progress.pop(entry.key, None)
-        if kind == "token":
-            self.writing.setdefault(entry.key, []).append(text)
-        elif not self.writing.pop(entry.key, None):
-            return
-        self.announce({"type": kind, "step": entry.step, "key": entry.key, "text": text})
+    async def mark(self, entry: Entry) -> None:
+        await self._store(self.store.mark_entry, as_row(entry) | {"detail": dict(entry.detail)})
+
+    async def _store(self, write: Callable[[StoredRun, Row], bool], row: Row) -> None:
+        if not self._trouble:
+            try:
+                if await self.store.database.call(write, self.run, row):
+                    return
+                self._trouble = Superseded()
+            except StorageError as error:
+                self._trouble = error
+        raise self._trouble.with_traceback(None)
+
+    async def flush(self) -> None:
+        """Returns once watchers in other processes can see all that has happened."""
 
     def announce(self, *events: Event) -> None:
         self.events += events
@@ -85,16 +96,18 @@ class StoredChat:
 
     async def keep(self, name: str, value: Any) -> None:
         self.values[name] = value
-        await self.store.database.call(self.store.keep, self.run.flow, self.run.chat, name, value)
+        if not await self.store.database.call(self.store.keep, self.run, name, value):
+            raise Superseded
 
     async def turns(self, step: str, most: int) -> list[Turn]:
         run = self.run
+        turns = [Turn(message, answer) for message, answer in run.options.get("earlier", [])]
         if run.chat == run.id:
-            return []
+            return turns[-most:]
         step_id = step.rpartition("/")[2]
         stored = await self.store.database.call(self.store.turns, run.flow, run.chat, run.started, step_id, most)
-        turns = []
         for turn in stored:
             own = [detail for key, detail in turn.details.items() if _LAPS_AND_PARTS.sub("", key) == step]
-            turns.append(Turn(turn.message, as_text(turn.output), own[-1].get("calls", []) if own else []))
-        return turns
+            detail = own[-1] if own else {}
+            turns.append(Turn(turn.message, as_text(turn.output), detail.get("calls", []), detail.get("files", [])))
+        return turns[-most:]

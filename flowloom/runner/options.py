@@ -13,6 +13,8 @@ class RunOptions(BaseModel):
     origin: Origin = "api"
     files: list[dict[str, Any]] = []
     """What was attached to the message."""
+    earlier: list[tuple[str, str]] = []
+    """Messages and answers from before the chat's stored turns, as a client that keeps its own history sends them."""
     max_model_calls: int | None = None
     """A lower cap than the flow's own."""
     scratch_shop: bool = False
@@ -23,3 +25,5 @@ class RunOptions(BaseModel):
     """The journal key of the step after which the run ends, when one step is tried alone."""
     parent: str | None = None
     """The run that this one was forked from."""
+    fork: dict[str, Any] = {}
+    """Where a rerun starts and what it changes, as `flowloom.debugging.forks.Fork`."""

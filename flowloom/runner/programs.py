@@ -61,6 +61,10 @@ class Programs:
                 self._latest.pop(stale, None)
         return prepared
 
+    def forget(self) -> None:
+        """Have each flow pinned again before its next use, after snapshots have been removed."""
+        self._latest.clear()
+
     def compiled(self, snapshot: str) -> Program:
         program = self.pinned(snapshot)
         program.graph  # noqa: B018 - compiling here keeps it off the event loop

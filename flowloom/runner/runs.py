@@ -4,30 +4,39 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from builder.engine.program import Outcome
+from sqlalchemy.exc import IntegrityError
+
+from builder.bundle import services_for
+from builder.engine.program import Outcome, Program
 from builder.engine.run import Run
-from builder.engine.step_run import reason
 from builder.header import BadInput
 from builder.tree import Document
+from flowloom.debugging.forks import as_fork
 from flowloom.flows import Conflict
 from flowloom.history import History
 from flowloom.results import OPEN, RunResult, open_questions, question_id, result_of
 from flowloom.runner import Overloaded
+from flowloom.runner.driver import STOPPED, Driver
 from flowloom.runner.events import Event, Narrator
 from flowloom.runner.live import Live, StoredChat, as_row
 from flowloom.runner.options import RunOptions
-from flowloom.runner.owners import INTERRUPTED, Owners
+from flowloom.runner.owners import Owners
+from flowloom.runner.showing import Picture
 from flowloom.services import AppServices
 from nodes_library import limits
 from nodes_library.journal import Entry
 from nodes_library.questions import Answer
 from nodes_library.values import shorten
 from storage.database import StorageError
-from storage.runs import StoredRun
+from storage.runs import QUEUE, StoredRun
+
+if TYPE_CHECKING:
+    from flowloom.queue.follower import Follower
 
 _POLL_SECONDS = 0.1
 _LONGEST_THREAD = 200
@@ -35,15 +44,17 @@ _PLAIN = RunOptions()
 
 
 class Runs:
-    def __init__(self, history: History, services: AppServices, owners: Owners) -> None:
-        self.history, self.services, self.owners = history, services, owners
+    def __init__(
+        self, history: History, services: AppServices, owners: Owners, follower: "Follower | None" = None
+    ) -> None:
+        """With a `follower`, workers do the runs."""
+        self.history, self.services, self.owners, self._follower = history, services, owners, follower
         self.store, self.programs = history.runs, history.programs
         self._call = self.store.database.call
-        self.live: dict[str, Live] = {}
+        self.driver = Driver(self.store, owners, self._execute)
+        self.live = self.driver.live
         """The runs that are going on in this process."""
-        self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._last_in_chat: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._closing = False
+        self._starting = 0
 
     async def start(
         self,
@@ -64,41 +75,57 @@ class Runs:
         """
         _check_text(message, "message", limits.MESSAGE_BYTES)
         _check_text(thread or "", "thread name", _LONGEST_THREAD)
-        if snapshot:
-            program = await asyncio.to_thread(self.programs.compiled, snapshot)
-        else:
-            prepared = await self._call(self.programs.ready, flow) if document is None else None
-            prepared = prepared or await asyncio.to_thread(self.programs.prepare, flow, document)
-            flow, snapshot, program = prepared.flow, prepared.snapshot, prepared.program
-        if thread and not options.parent and (asked := await self._call(self.asking, flow, thread)):
-            await self.answer(*asked, Answer(value=message))
-            return asked[0]
-        values = program.plan.header.read_inputs(inputs or {})
-        _check_text("".join(map(str, values.values())), "inputs", limits.MESSAGE_BYTES)
-        # The time comes first, so that new rows go to the end of the indexes.
-        run_id = f"{time.time_ns() // 10**6:011x}{secrets.token_hex(11)}"
-        run = StoredRun(
-            id=run_id,
-            flow=flow,
-            chat=thread or run_id,
-            snapshot=snapshot,
-            status="running",
-            attempt=1,
-            owner=self.owners.me,
-            started=time.time(),
-            seconds=0,
-            message=message,
-            inputs=values,
-            options=options.model_dump(exclude_defaults=True),
-        )
-        if len(self.live) >= (most := self.services.config.max_runs):
+        if len(self.live) + self._starting >= (most := self.services.config.max_runs):
             raise Overloaded(most)
-        await asyncio.shield(self._begin(Live(run, program, self.store, seed), shorten(message) if thread else None))
-        return run_id
+        self._starting += 1
+        try:
+            if snapshot:
+                program = await asyncio.to_thread(self.programs.compiled, snapshot)
+            else:
+                prepared = await self._call(self.programs.ready, flow) if document is None else None
+                prepared = prepared or await asyncio.to_thread(self.programs.prepare, flow, document)
+                flow, snapshot, program = prepared.flow, prepared.snapshot, prepared.program
+            if thread and not options.parent and (asked := await self._call(self.asking, flow, thread)):
+                await self.answer(*asked, Answer(value=message))
+                return asked[0]
+            values = program.plan.header.read_inputs(inputs or {})
+            _check_text("".join(map(str, values.values())), "inputs", limits.MESSAGE_BYTES)
+            # The time comes first, so that new rows go to the end of the indexes.
+            run_id = f"{time.time_ns() // 10**6:011x}{secrets.token_hex(11)}"
+            run = StoredRun(
+                id=run_id,
+                flow=flow,
+                chat=thread or run_id,
+                snapshot=snapshot,
+                status="running",
+                attempt=1,
+                owner=self.owners.me,
+                started=time.time(),
+                seconds=0,
+                message=message,
+                inputs=values,
+                options=options.model_dump(exclude_defaults=True),
+            )
+            title = shorten(message) if thread and options.origin != "link" else None
+            await asyncio.shield(self._begin(run, program, title, seed))
+            return run_id
+        finally:
+            self._starting -= 1
 
-    async def _begin(self, live: Live, chat_title: str | None) -> None:
-        await self._call(self.store.add, live.run, chat_title, [as_row(entry) for entry in live.entries.values()])
-        self._launch(live, retry_failed=True)
+    async def _begin(self, run: StoredRun, program: Program, chat_title: str | None, seed: Sequence[Entry]) -> None:
+        await self._call(self._add, run, program, chat_title, [as_row(entry) for entry in seed])
+        if run.owner != QUEUE:
+            self.driver.launch(Live(run, program, self.store, seed), retry_failed=True)
+
+    def _add(self, run: StoredRun, program: Program, chat_title: str | None, seed: list[dict[str, Any]]) -> None:
+        if run.owner == QUEUE and len(self.store.running(QUEUE)) >= (most := self.services.config.max_runs):
+            raise Overloaded(most)
+        try:
+            self.store.add(run, chat_title, seed)
+        except IntegrityError:
+            # The snapshot was ready in memory, but a clean-up or a restore has taken it from the database.
+            self.store.pin(run.snapshot, program.plan.document, dict(program.flows))
+            self.store.add(run, chat_title, seed)
 
     def asking(self, flow: str, chat: str) -> tuple[str, str] | None:
         """The run and question that the chat's next message would answer. It blocks."""
@@ -108,25 +135,47 @@ class Runs:
                     return run.id, question.id
         return None
 
+    def picture(self, run_id: str) -> Picture:
+        """What a run has to show right now, wherever it is going on. It blocks, and is for the page's threads."""
+        if live := self.live.get(run_id):
+            return live.picture()
+        run = self.store.get(run_id)
+        if run and run.status == "running":
+            if run.owner == QUEUE and self._follower:
+                return self._follower.picture(run)
+            with suppress(StorageError):
+                self.owners.release_orphans()
+        return Picture(self.history.entries(run_id))
+
     async def wait(self, run_id: str) -> RunResult:
         """The run's result, once it has finished or come to wait for a person."""
         while True:
-            if live := self.live.get(run_id):
-                await asyncio.wait([self._tasks[run_id]])
-                if live.run.status != "waiting":
-                    return result_of(live.run, live.program, live)
-            if (await self._call(self.history.run, run_id)).status != "running" and run_id not in self.live:
-                return await asyncio.to_thread(self.history.result, run_id)
-            if run_id not in self.live:
+            if (live := self.live.get(run_id)) and await self.driver.rested(run_id):
+                return result_of(live.run, live.program, live)
+            run = await self._call(self.history.run, run_id)
+            if run_id in self.live:
+                continue
+            if run.status != "running":
+                if (result := await asyncio.to_thread(self.history.result, run_id)).status != "running":
+                    return result
+            elif run.owner == QUEUE and self._follower:
+                await self._follower.rested(run)
+            else:
                 await asyncio.sleep(_POLL_SECONDS)
                 await self._call(self.owners.release_orphans)
 
     async def watch(self, run_id: str) -> AsyncIterator[list[Event]]:
         """The run's events from its start, in batches. The last one is `end`."""
         if live := self.live.get(run_id):
-            async for batch in live.watch():
-                yield batch
-            return
+            batches = live.watch()
+        elif self._follower and (run := await self._call(self.history.run, run_id)).status == "running":
+            batches = self._follower.watch(run) if run.owner == QUEUE else self._afterwards(run_id)
+        else:
+            batches = self._afterwards(run_id)
+        async for batch in batches:
+            yield batch
+
+    async def _afterwards(self, run_id: str) -> AsyncIterator[list[Event]]:
         status = (await self.wait(run_id)).status
         yield [*await asyncio.to_thread(self._replay, run_id), {"type": "end", "status": status}]
 
@@ -137,10 +186,9 @@ class Runs:
     async def answer(self, run_id: str, question: str, answer: Answer) -> None:
         """Answer one question. If other branches are still running, the run takes it up when they come to rest."""
         _check_text(answer.model_dump_json(), "answer", limits.OUTPUT_BYTES)
-        await self._call(self._record_answer, run_id, question, answer)
-        await self._go_on(run_id, ("waiting",), retry_failed=False)
+        await self._go_on(run_id, lambda: self._record_answer(run_id, question, answer), retry_failed=False)
 
-    def _record_answer(self, run_id: str, question: str, answer: Answer) -> None:
+    def _record_answer(self, run_id: str, question: str, answer: Answer) -> StoredRun | None:
         run = self.history.run(run_id)
         if run.status not in OPEN:
             raise Conflict(f"The run is {run.status}, so it takes no answer.")
@@ -150,32 +198,53 @@ class Runs:
             raise BadInput(f"Step '{asked[0].step}' asked a question, so it needs a reply and not an approval.")
         if asked and asked[0].kind == "tool" and not isinstance(answer.value, dict | None):
             raise BadInput('A tool call\'s arguments must be an object, as in {"name": "value"}.')
-        if not (entry and asked and self.store.answer(run_id, entry.key, entry.part, answer.model_dump())):
+        taken = (
+            entry and asked and self.store.answer(run_id, entry.key, entry.part, answer.model_dump(), self.owners.me)
+        )
+        if not taken:
             raise Conflict(f"The run has no open question '{question}'. It may have been answered already.")
+        return taken if isinstance(taken, StoredRun) else None
 
     async def resume(self, run_id: str) -> None:
         """Go on after a failure, a stop or a crash. Only what did not finish is done again."""
+        await self.driver.save_the_unsaved()
         await self._call(self.owners.release_orphans)
-        await self._go_on(run_id, ("failed", "stopped", "waiting"), retry_failed=True)
+        await self._go_on(run_id, lambda: self.store.claim(run_id, self.owners.me), retry_failed=True)
 
-    async def _go_on(self, run_id: str, statuses: tuple[str, ...], *, retry_failed: bool) -> None:
-        async def claim() -> None:
+    async def recover(self) -> None:
+        """Set the runs going again whose processes ended under them."""
+        await self._call(self.owners.release_orphans)
+        for run_id, attempt in await self._call(self.store.interrupted):
+            run = await self._call(self.history.run, run_id)
+            try:
+                # A scratch shop is gone with its process.
+                if not run.options.get("scratch_shop"):
+                    await self._go_on(run_id, partial(self.owners.take_over, run_id, attempt), retry_failed=False)
+                    continue
+            except StorageError:
+                raise
+            except Exception:
+                logging.getLogger(__name__).exception("Run %s cannot go on", run_id)
+            await self._call(self.store.stop, run_id)
+
+    async def _go_on(self, run_id: str, claim: Callable[[], StoredRun | None], *, retry_failed: bool) -> None:
+        async def go_on() -> None:
             snapshot = (await self._call(self.history.run, run_id)).snapshot
             program = await asyncio.to_thread(self.programs.compiled, snapshot)
-            if run := await self._call(self.store.claim, run_id, self.owners.me, statuses):
-                entries = await self._call(self.history.entries, run_id)
-                self._launch(Live(run, program, self.store, entries), retry_failed=retry_failed)
+            if (run := await self._call(claim)) and run.owner != QUEUE:
+                try:
+                    entries = await self._call(self.history.entries, run_id)
+                except StorageError as error:
+                    self.driver.fail_later(Live(run, program, self.store), error)
+                    raise
+                self.driver.launch(Live(run, program, self.store, entries), retry_failed=retry_failed)
 
-        await asyncio.shield(claim())
+        await asyncio.shield(go_on())
 
     async def stop(self, run_id: str) -> None:
-        """End the run's calls in flight. It can be resumed."""
-        while task := self._tasks.get(run_id):
-            await asyncio.sleep(0)  # A task that is cancelled before its first step never runs its clean-up.
-            if self.live.get(run_id) and self.live[run_id].run.status == "running":
-                task.cancel()
-            await asyncio.wait([task])
-        await self._call(self.store.stop_waiting, run_id)
+        """End the run's calls in flight, wherever it is going on. It can be resumed."""
+        await self.driver.cut(run_id, STOPPED)
+        await self._call(self.store.stop, run_id)
 
     async def delete_chat(self, flow: str, chat: str) -> None:
         for live in list(self.live.values()):
@@ -184,49 +253,10 @@ class Runs:
         await self._call(self.history.chats.delete, flow, chat)
 
     async def aclose(self) -> None:
-        self._closing = True
-        for task in self._tasks.values():
-            task.cancel()
-        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        await self.driver.aclose()
+        if self._follower:
+            await self._follower.aclose()
         self.owners.close()
-
-    def _launch(self, live: Live, *, retry_failed: bool) -> None:
-        run_id, chat = live.run.id, (live.run.flow, live.run.chat)
-        task = asyncio.create_task(self._drive(live, self._last_in_chat.get(chat), retry_failed))
-        self.live[run_id], self._tasks[run_id], self._last_in_chat[chat] = live, task, task
-
-        def forget(_: object) -> None:
-            if self._tasks.get(run_id) is task:
-                del self.live[run_id], self._tasks[run_id]
-            if self._last_in_chat.get(chat) is task:
-                del self._last_in_chat[chat]
-
-        task.add_done_callback(forget)
-
-    async def _drive(self, live: Live, earlier: asyncio.Task[None] | None, retry_failed: bool) -> None:
-        began = time.monotonic()
-        try:
-            if earlier:
-                await asyncio.wait([earlier])
-                began = time.monotonic()
-            outcome = await self._execute(live, retry_failed)
-        except asyncio.CancelledError:
-            outcome = Outcome("failed", error=INTERRUPTED) if self._closing else Outcome("stopped")
-        except StorageError as error:
-            outcome = Outcome("failed", error=str(error))
-        except Exception as error:
-            logging.getLogger(__name__).exception("Run %s hit an unexpected error", live.run.id)
-            outcome = Outcome("failed", error=reason(error))
-        live.run = replace(live.run, seconds=live.run.seconds + time.monotonic() - began, **vars(outcome))
-        try:
-            await self._call(self.store.finish, live.run)
-            # An answer is stored before its sender tries to claim the run, so one of the two always sees the other.
-            if outcome.status == "waiting" and await self._answered_meanwhile(live):
-                await self._go_on(live.run.id, ("waiting",), retry_failed=False)
-        except StorageError as error:
-            live.run = replace(live.run, status="failed", error=str(error))
-        finally:
-            live.announce({"type": "end", "status": live.run.status})
 
     async def _execute(self, live: Live, retry_failed: bool) -> Outcome:
         run, chats = live.run, self.history.chats
@@ -235,13 +265,11 @@ class Runs:
         options = RunOptions.model_validate(run.options)
         services = self.services.with_scratch_shop() if options.scratch_shop else self.services
         special = {name: getattr(options, name) for name in ("files", "pins", "only", "max_model_calls")}
-        return await live.program.run(
-            Run(services, chat, live, live.signal, retry_failed, **special), run.message, run.inputs
-        )
-
-    async def _answered_meanwhile(self, live: Live) -> bool:
-        still_open = {question.id for question in await self._call(self.history.questions, live.run.id)}
-        return any(question.id not in still_open for question in open_questions(live.entries.values()))
+        async with services_for(live.program.plan.document, services) as services:
+            going = Run(services, chat, live, live.signal, retry_failed, **special)
+            if options.fork:
+                going = await asyncio.to_thread(as_fork, self.history, run, going)
+            return await live.program.run(going, run.message, run.inputs)
 
 
 def _check_text(text: str, what: str, most_bytes: int) -> None:

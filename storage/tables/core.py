@@ -1,6 +1,6 @@
 """The tables of flows, chats and runs."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -17,7 +17,7 @@ flows = Table(
     Column("deleted", Double, comment="When it went to the bin"),
     Column("document", JSON, nullable=False),
     Index("flows_by_time", "updated"),
-    Index("flows_by_name", "name"),
+    Index("flows_by_name", "name", postgresql_using="hash"),
 )
 
 snapshots = Table(
@@ -65,9 +65,11 @@ runs = Table(
     Column("inputs", JSON, nullable=False),
     Column("options", JSON, nullable=False),
     Column("output", JSON),
+    Column("job", BigInteger, comment="Its job in the queue, when workers run it"),
+    Column("recoveries", JSON(none_as_null=True), comment="How many entries were done at each of its last crashes"),
     Index("runs_by_chat", "flow", "chat", "started"),
     Index("runs_by_flow", "flow", "started"),
-    Index("runs_by_status", "status"),
+    Index("runs_by_status", "status", "owner"),
     Index("runs_by_snapshot", "snapshot"),
 )
 

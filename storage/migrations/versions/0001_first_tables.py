@@ -38,7 +38,7 @@ def upgrade() -> None:
         sa.Column("document", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("flows_by_name", "flows", ["name"], unique=False)
+    op.create_index("flows_by_name", "flows", ["name"], unique=False, postgresql_using="hash")
     op.create_index("flows_by_time", "flows", ["updated"], unique=False)
     op.create_table(
         "named",
@@ -79,6 +79,8 @@ def upgrade() -> None:
         sa.Column("inputs", sa.JSON(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("output", sa.JSON(), nullable=True),
+        sa.Column("job", sa.BigInteger(), nullable=True, comment="Its job in the queue, when workers run it"),
+        sa.Column("recoveries", sa.JSON(), comment="How many entries were done at each of its last crashes"),
         sa.ForeignKeyConstraint(
             ["snapshot"],
             ["snapshots.digest"],
@@ -88,7 +90,7 @@ def upgrade() -> None:
     op.create_index("runs_by_chat", "runs", ["flow", "chat", "started"], unique=False)
     op.create_index("runs_by_flow", "runs", ["flow", "started"], unique=False)
     op.create_index("runs_by_snapshot", "runs", ["snapshot"], unique=False)
-    op.create_index("runs_by_status", "runs", ["status"], unique=False)
+    op.create_index("runs_by_status", "runs", ["status", "owner"], unique=False)
     op.create_table(
         "journal",
         sa.Column("run", sa.Text(), nullable=False),
