@@ -57,6 +57,7 @@ class BuiltinModel:
         self.folder = Path(folder)
         self._work = threading.Lock()
         self._stops = 0
+        self._typed: str | Path | None = None
         self._source = Source()
         self._news: Status | None = None
         self._server: LlamaServer | None = None
@@ -72,7 +73,8 @@ class BuiltinModel:
 
         Never waits, and makes no network call.
         """
-        if news := self._news:
+        news = self._news
+        if news and (news.state != "failed" or source in (None, self._typed)):
             return news
         try:
             chosen = self._parse(source) if source else self._source
@@ -149,7 +151,7 @@ class BuiltinModel:
                 watcher(self._news)
 
         with self._work:
-            failure = None
+            failure, self._typed = None, source
             try:
                 self._source = self._parse(source)
                 yield tell
@@ -171,6 +173,6 @@ def described(source: Source, state: State, text: str) -> Status:
 def settings(source: Source) -> dict[str, Any]:
     """One request at a time: on a CPU, more at once are no faster and can together overflow the context."""
     common = {"n_ctx": CONTEXT_TOKENS, "n_parallel": 1, "n_predict": ANSWER_TOKENS, "cache_ram_mib": 512}
-    if source.place:
+    if not source.name.lower().startswith("smollm2"):
         return common | {"n_predict": CONTEXT_TOKENS // 2}
     return common | {"chat_template": smollm.TEMPLATE.read_text("utf-8"), "sampling.temp": 0.0}

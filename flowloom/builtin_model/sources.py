@@ -11,7 +11,7 @@ from nodes_library.errors import StepError
 from nodes_library.values import shorten
 
 LABEL = "the built-in chat model"
-PART = r"[A-Za-z0-9]\w*(?:[.-]\w+)*"
+PART = r"(?=[^/]{1,96}/)[A-Za-z0-9]\w*(?:[.-]\w+)*"
 HUB_NAME = re.compile(
     rf"(?:https://(?:huggingface\.co|hf\.co)/)?(?P<repo>{PART}/{PART})/(?:(?:blob|resolve)/main/)?"
     r"(?P<name>(?:\w[\w.+-]*/)*\w[\w.+-]*\.(?i:gguf))(?:\?download=true)?",

@@ -94,7 +94,8 @@ async def test_one_example_a_description_or_a_name_is_enough(route, options):
 
 async def test_more_examples_than_are_solved_at_once(route, monkeypatch):
     monkeypatch.setattr(classifier, "SOLVED_AT_ONCE", 100)
-    things = ["bicycle", "piano", "laptop", "kettle", "sofa", "camera", "tent", "guitar", "fridge", "watch", "boat", "lamp", "oven", "drone", "printer"]
+    things = ["bicycle", "piano", "laptop", "kettle", "sofa", "camera", "tent", "guitar", "fridge", "watch", "boat"]
+    things += ["lamp", "oven", "drone", "printer"]
     acts = ["buy", "repair", "sell", "rent", "clean", "insure", "paint", "recycle", "deliver", "photograph"]
     options = [Option(f"{act} {thing}", examples=[f"I want to {act} a {thing}"]) for thing in things for act in acts]
     assert list((await route("Could you fix my bike?", [*options, OTHER])).picked) == ["repair bicycle"]

@@ -1,0 +1,32 @@
+"""The gallery's agents, on the real built-in model."""
+
+import pytest
+
+pytestmark = [pytest.mark.anyio, pytest.mark.builtin_model]
+
+
+@pytest.fixture(autouse=True)
+def use_builtin(app):
+    app.studio.connections.use_builtin()
+
+
+def calls(app, result):
+    details = [entry.detail for entry in sorted(app.entries(result).values(), key=lambda entry: entry.started)]
+    return [(detail["tool"], detail["arguments"]) for detail in details if "tool" in detail]
+
+
+async def test_the_calculator_uses_its_tools_for_one_step_and_for_two(app):
+    result = await app.run("gallery:calculator", "What is 1234 times 56?")
+    print(result.output)
+    assert result.status == "done", result.error
+    assert calls(app, result) == [("multiply", {"a": 1234, "b": 56})]
+    assert "69104" in result.output.replace(",", "")
+    assert result.usage.model_calls == 2
+
+    result = await app.run("gallery:calculator", "Add 3 and 4, then multiply the result by 12.")
+    print(result.output)
+    assert [(tool, sorted(given.values())) for tool, given in calls(app, result)] == [
+        ("add", [3, 4]),
+        ("multiply", [7, 12]),
+    ]
+    assert "84" in result.output
