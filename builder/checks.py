@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from builder.bundle import catalog_for
 from builder.flow_file import lines_of
 from builder.header import BadInput
-from builder.names import ITEM_NAMES, ROUND_NAMES, id_problem
+from builder.names import FILES, ITEM_NAMES, ROUND_NAMES, id_problem
 from builder.outline import Place, Reach, reach
 from builder.plan import Plan
 from builder.problems import Problem
@@ -35,7 +36,7 @@ def check(document: Document, catalog: Catalog) -> list[Problem]:
 
 def gather(document: Document, catalog: Catalog) -> tuple[dict[str, Document], list[Problem]]:
     """The flows that this one includes, at any depth and by the names it uses for them, and all its problems."""
-    included = _Included(catalog)
+    included = _Included(catalog_for(document, catalog))
     problems = included.problems(document, (document,))
     return included.flows, problems
 
@@ -146,6 +147,8 @@ class _Checks:
     def _reference(self, reader: Place, reference: Reference) -> Iterator[str]:
         name, part = reference.name, reference.part
         if name in reader.given_names:
+            if name == FILES and part and part not in _LIQUID_PARTS:
+                yield f"It reads 'files.{part}', but 'files' is a list. Write 'files.first.{part}' for the first file."
             keys = self._flow_keys.get(name)
         elif target := self.plan.by_id.get(name):
             if not isinstance(why := reach(reader, target), Reach):

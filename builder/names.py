@@ -5,6 +5,8 @@ import regex
 from nodes_library.templates import KEYWORDS
 
 FLOW_NAMES = ("input", "inputs", "constants", "chat", "previous", "transcript")
+FILES = "files"
+"""The message's attachments. It is not reserved: a step of that name hides them."""
 ITEM_NAMES = ("item", "index")
 ROUND_NAMES = ("round", "rounds")
 RESERVED = frozenset({*FLOW_NAMES, *ITEM_NAMES, *ROUND_NAMES, *KEYWORDS, "forloop", "__start__", "__end__"})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from builder.names import FLOW_NAMES, ITEM_NAMES, ROUND_NAMES
+from builder.names import FILES, FLOW_NAMES, ITEM_NAMES, ROUND_NAMES
 from builder.tree import Document, Path, StepData, chains
 
 
@@ -15,6 +15,7 @@ class Place:
     chain: int
     """Which of the parent's chains holds it. In a repeat, `steps` is 0 and `between` is 1."""
     position: int
+    outline: "Outline" = field(repr=False)
     chains: "dict[int, list[Place]]" = field(default_factory=dict)
 
     @cached_property
@@ -38,13 +39,18 @@ class Place:
     @cached_property
     def round_end(self) -> "Place":
         """For a repeat: the spot after its `steps`, from which `until` and `result` read."""
-        return Place(self.data, self.path, self, 0, len(self.chains.get(0, ())))
+        return Place(self.data, self.path, self, 0, len(self.chains.get(0, ())), self.outline)
 
     @cached_property
     def given_names(self) -> tuple[str, ...]:
         """The names other than step ids that are readable here."""
         kinds = {loop.type for loop in self.loops}
-        return (*FLOW_NAMES, *(ITEM_NAMES if "for_each" in kinds else ()), *(ROUND_NAMES if "repeat" in kinds else ()))
+        return (
+            *FLOW_NAMES,
+            *(() if FILES in self.outline.by_id else (FILES,)),
+            *(ITEM_NAMES if "for_each" in kinds else ()),
+            *(ROUND_NAMES if "repeat" in kinds else ()),
+        )
 
     def inside(self) -> "list[Place]":
         return [each for chain in self.chains.values() for child in chain for each in (child, *child.inside())]
@@ -84,7 +90,7 @@ class Outline:
         """Every step, a block before its own steps."""
         self.chain = self._place(document, (), None).get(0, [])
         self.by_id = {place.id: place for place in reversed(self.places)}
-        self.end = Place({}, (), None, 0, len(self.chain))
+        self.end = Place({}, (), None, 0, len(self.chain), self)
         """The spot after the last step."""
 
     def _place(self, owner: StepData, start: Path, parent: Place | None) -> dict[int, list[Place]]:
@@ -94,7 +100,7 @@ class Outline:
             places = placed.setdefault(number, [])
             for index, data in enumerate(chain):
                 if isinstance(data, dict):
-                    place = Place(data, (*start, *path, index), parent, number, len(places))
+                    place = Place(data, (*start, *path, index), parent, number, len(places), self)
                     places.append(place)
                     self.places.append(place)
                     place.chains = self._place(data, place.path, place)

@@ -1,6 +1,6 @@
 """The services that the application gives to running flows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -8,11 +8,12 @@ from flowloom.config import Config, split_hosts
 from flowloom.connections import Connections
 from flowloom.toolbox import Toolbox
 from nodes_library.connection import Connection
-from nodes_library.services import Services, Shop
+from nodes_library.services import Library, Services, Shop
 from nodes_library.tools.shop.memory import MemoryShop
 from nodes_library.tools.tool import Tool
 
 if TYPE_CHECKING:
+    from flowloom.documents import Files
     from nodes_library.meaning import Meaning
     from nodes_library.models.client import Models
     from nodes_library.network import Network
@@ -31,8 +32,11 @@ class _ScratchShop:
 class AppServices:
     """Each client's libraries are imported when a flow first needs it."""
 
-    def __init__(self, config: Config, connections: Connections, toolbox: Toolbox, shop: Shop) -> None:
+    def __init__(
+        self, config: Config, connections: Connections, toolbox: Toolbox, shop: Shop, part: Callable[[Any], Any]
+    ) -> None:
         self.config, self.connections, self.toolbox, self.shop = config, connections, toolbox, shop
+        self._part = part
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -61,6 +65,18 @@ class AppServices:
         from nodes_library.sandbox import Sandbox
 
         return Sandbox()
+
+    @cached_property
+    def files(self) -> "Files":
+        from flowloom.documents import Files
+
+        return cast(Files, self._part(Files))
+
+    @cached_property
+    def library(self) -> Library:
+        from flowloom.documents.collections import Collections
+
+        return cast(Library, self._part(Collections))
 
     def with_scratch_shop(self) -> Services:
         return cast(Services, _ScratchShop(self))

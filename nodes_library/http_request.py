@@ -58,7 +58,7 @@ class HttpRequest(Settings):
             self.method, url, headers=headers, form=form or None, body=body, secret=secret, seconds=seconds
         )
         step.detail.update(request=f"{self.method} {reply.url}", status=reply.status)
-        return reply.value()
+        return await reply.output(step)
 
     def _body(self, stated: str | None, names: Mapping[str, Any]) -> tuple[str | None, str | None]:
         typed = self.json_body if isinstance(self.json_body, str) and escaping.looks_like_json(self.json_body) else ""

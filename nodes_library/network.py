@@ -4,6 +4,8 @@ import asyncio
 import json as jsonlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from email.message import Message
+from mimetypes import guess_extension
 from typing import Any
 
 import httpx2
@@ -12,6 +14,7 @@ from nodes_library import limits, secret_use
 from nodes_library.addresses import GuardedTransport
 from nodes_library.connection import Connection
 from nodes_library.errors import StepError
+from nodes_library.step import Step
 from nodes_library.values import shorten
 
 SECONDS = 30.0
@@ -37,16 +40,35 @@ class Reply:
     content: bytes
     """As it came. Use `text` or `value` where a secret was sent, since they hide it."""
     secrets: tuple[Connection, ...] = ()
+    disposition: str = ""
+    """The Content-Disposition header, which may name a file."""
 
     @property
     def text(self) -> str:
         return str(secret_use.mask(self._decoded(), self.secrets))
 
+    @property
+    def is_file(self) -> bool:
+        known = self.media_type.startswith(("application/pdf", "image/", "audio/", "video/")) and self.content
+        return bool(known) or self.content.startswith(b"%PDF-") or (b"\0" in self.content and "\0" in self._decoded())
+
+    async def output(self, step: Step) -> Any:
+        """The body as a step's output: its value, or for a file its descriptor."""
+        return await asyncio.to_thread(self._stored, step) if self.is_file else self.value()
+
+    def _stored(self, step: Step) -> Any:
+        header = Message()
+        header["Content-Disposition"] = self.disposition
+        name = header.get_filename() or httpx2.URL(self.url).path.rpartition("/")[2] or "download"
+        name += "" if "." in name else guess_extension(self.media_type) or ""
+        name, content = secret_use.mask([name, self.content.decode("latin-1")], self.secrets)
+        return step.services.files.make(content.encode("latin-1"), name, self.media_type or "application/octet-stream")
+
     def value(self) -> Any:
         """The body, parsed when it is JSON."""
-        text = self._decoded()
-        if "\0" in text or self.media_type == "application/pdf":
+        if self.is_file:
             raise StepError(f"The answer is a file ({self.media_type or 'of unknown type'}), not text.", final=True)
+        text = self._decoded()
         try:
             if self.media_type.endswith("json") or text.lstrip().startswith(("{", "[")):
                 return secret_use.mask(jsonlib.loads(text, parse_constant=lambda _: None), self.secrets)
@@ -122,7 +144,8 @@ class Network:
                     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
                     content = await _read(response, request.url.host, most_bytes)
                     url = secret_use.mask(str(request.url), secrets)
-                    return Reply(response.status_code, url, media_type, response.charset_encoding, content, secrets)
+                    charset, disposition = response.charset_encoding, response.headers.get("Content-Disposition", "")
+                    return Reply(response.status_code, url, media_type, charset, content, secrets, disposition)
             finally:
                 await response.aclose()
             request = _redirected(request, response)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 from nodes_library.connection import Connection
 
 if TYPE_CHECKING:
+    from nodes_library.documents.files import Shelf
     from nodes_library.meaning import Meaning
     from nodes_library.models.client import Models
     from nodes_library.network import Network
     from nodes_library.sandbox import Sandbox
+    from nodes_library.step import Step
     from nodes_library.tools.tool import Tool
 
 
@@ -29,6 +31,13 @@ class Shop(Protocol):
         """Blocks, and excludes other transactions. An exception undoes its changes."""
 
 
+class Library(Protocol):
+    """The document collections."""
+
+    async def search(self, step: "Step", collection: str, query: str, most: int) -> list[dict[str, Any]]:
+        """The passages that fit best, each with its `source`, `file`, `page` and `text`."""
+
+
 class Services(Protocol):
     """Shared by all runs. The clients are made on first use, and all live on one event loop."""
 
@@ -44,6 +53,10 @@ class Services(Protocol):
     def sandbox(self) -> "Sandbox": ...
     @property
     def shop(self) -> Shop: ...
+    @property
+    def files(self) -> "Shelf": ...
+    @property
+    def library(self) -> Library: ...
 
     async def connection(self, name: str | None) -> Connection:
         """The model connection of that name, or the default one. Raises `StepError` if there is none."""
@@ -60,6 +73,8 @@ class Turn:
     answer: str
     calls: list[dict[str, Any]] = field(default_factory=list)
     """What the asking step left under `calls` in its `detail` that time: an agent's tool calls and their results."""
+    files: list[dict[str, Any]] = field(default_factory=list)
+    """What it left under `files`: the attachments that it was shown."""
 
 
 class Chat(Protocol):

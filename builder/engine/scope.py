@@ -60,6 +60,8 @@ class Scope(Mapping[str, Any]):
                 return self.plan.header.constants
             case "chat":
                 return {key: value for key, value in frame.chat.values.items() if SUBFLOW not in key}
+            case "files":
+                return [frame.run.services.files.opened(file) for file in frame.run.files]
             case "transcript":
                 return "\n\n".join([f"User: {as_text(frame.message)}", *self._transcript()])
         kind = "for_each" if name in ("item", "index") else "repeat"

@@ -4,6 +4,8 @@ import asyncio
 import json
 import sys
 from collections.abc import Awaitable, Callable
+from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +17,14 @@ if TYPE_CHECKING:
     from flowloom.studio import Studio
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as one JSON object.")
+_FOLDER = Path("flowloom-files")
+_save_option = click.option(
+    "--save-to",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=_FOLDER,
+    show_default=True,
+    help="The folder for the files that the flow gives.",
+)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -23,11 +33,22 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print the w
 @_json_option
 @click.option("--thread", metavar="NAME", help="The chat to go on with, or to start.")
 @click.option("--input", "inputs", metavar="NAME=VALUE", multiple=True, help="A value for one of the flow's inputs.")
-def run(flow: str, message: str, as_json: bool, thread: str | None, inputs: tuple[str, ...]) -> None:
+@click.option("--file", "paths", metavar="PATH", multiple=True, help="A document or picture to attach.")
+@_save_option
+def run(
+    flow: str,
+    message: str,
+    as_json: bool,
+    thread: str | None,
+    inputs: tuple[str, ...],
+    paths: tuple[str, ...],
+    save_to: Path,
+) -> None:
     """Send MESSAGE to FLOW: a file, a saved flow's id or name, or gallery:NAME.
 
     A MESSAGE of - is read from standard input.
     """
+    from flowloom.documents import Files
     from flowloom.runner.options import RunOptions
     from nodes_library import limits
 
@@ -40,11 +61,13 @@ def run(flow: str, message: str, as_json: bool, thread: str | None, inputs: tupl
         if message == "-" and not sys.stdin.isatty():
             text = read_file("-", limits.MESSAGE_BYTES).decode(errors="surrogateescape").rstrip("\r\n") or message
         values = dict(pair.split("=", 1) for pair in inputs)
+        files = studio.part(Files).attach([(read_file(path, limits.UPLOAD_BYTES), path) for path in paths])
+        options = RunOptions(origin="command", files=files)
         return await studio.runs.start(
-            found.key, text, document=found.document, thread=thread, inputs=values, options=RunOptions(origin="command")
+            found.key, text, document=found.document, thread=thread, inputs=values, options=options
         )
 
-    _report(start, as_json)
+    _report(start, as_json, save_to)
 
 
 @click.command()
@@ -54,8 +77,15 @@ def run(flow: str, message: str, as_json: bool, thread: str | None, inputs: tupl
 @click.option("--comment", metavar="TEXT", default="", help="A remark to go with the answer.")
 @click.option("--question", metavar="ID", help="Which question to answer: its id, or its step's.")
 @_json_option
+@_save_option
 def resume(
-    run_id: str, approved: bool | None, value: str | None, comment: str, question: str | None, as_json: bool
+    run_id: str,
+    approved: bool | None,
+    value: str | None,
+    comment: str,
+    question: str | None,
+    as_json: bool,
+    save_to: Path,
 ) -> None:
     """Answer a waiting RUN, or go on with it after a failure, a stop or a crash."""
     from flowloom.results import edited_value
@@ -78,11 +108,17 @@ def resume(
         )
         return run_id
 
-    _report(go_on, as_json)
+    _report(go_on, as_json, save_to)
 
 
-def _report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool) -> None:
+def _report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: Path = _FOLDER) -> None:
     async def work(studio: "Studio") -> "RunResult":
+        result = await finished(studio)
+        for file in getattr(result, "files", ()):
+            file["path"] = _save(studio, file["file"], save_to)
+        return result
+
+    async def finished(studio: "Studio") -> "RunResult":
         run_id = await begin(studio)
         try:
             if sys.stderr.isatty():
@@ -109,6 +145,28 @@ def _report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool) -> None:
     sys.exit(result.status == "failed")
 
 
+def _save(studio: "Studio", file_id: str, folder: Path) -> str | None:
+    """Never over another file. A failure is reported, and does not cost the run's answer."""
+    from flowloom.documents import Files
+    from flowloom.studio import USER_ERRORS
+
+    try:
+        files = studio.part(Files)
+        name = Path(files.get(file_id).name)
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = (folder / (name.with_stem(f"{name.stem} ({n})") if n > 1 else name) for n in count(1))
+        path = next(path for path in paths if not path.exists())
+        with path.open("xb") as file:
+            file.write(files.content(file_id))
+    except OSError as error:
+        click.echo(f"A file cannot be saved in {folder}: {error.strerror}. Choose another with --save-to.", err=True)
+    except USER_ERRORS as error:
+        click.echo(str(error), err=True)
+    else:
+        return str(path)
+    return None
+
+
 async def _show_progress(studio: "Studio", run_id: str) -> None:
     async for events in studio.runs.watch(run_id):
         for event in events:
@@ -122,12 +180,16 @@ def _print_json(value: Any) -> None:
 
 
 def _print_text(result: "RunResult") -> None:
+    from nodes_library.documents.answers import in_words
     from nodes_library.values import as_text
 
     for reply in result.replies:
-        click.echo(reply, err=True)
+        click.echo(in_words(reply), err=True)
     if result.status == "done":
-        click.echo(as_text(result.output))
+        click.echo(as_text(in_words(result.output)), nl=bool(in_words(result.output) != "" or not result.output))
+    for file in getattr(result, "files", ()):
+        if file["path"]:
+            click.echo(f"Saved {file['path']}", err=True)
     for question in result.waiting:
         click.echo(_asking(result.run, question, several=len(result.waiting) > 1))
     if result.error:

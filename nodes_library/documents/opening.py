@@ -11,6 +11,9 @@ from nodes_library.values import shorten
 
 UNPACKED_BYTES = 100 * limits.MB
 """The most XML that a Word or Excel file may unpack to."""
+TOO_MUCH_TEXT = (
+    f"has more than the limit of {limits.OUTPUT_BYTES // limits.MB} MB of text. Split it into smaller files."
+)
 ZIP = b"PK\x03\x04"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 """How .doc and .xls files start, and also newer ones that have a password."""

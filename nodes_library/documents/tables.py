@@ -52,10 +52,10 @@ def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
     return sheets
 
 
-def write_csv(rows: Iterable[Iterable[Any]]) -> bytes:
+def write_csv(rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:
     """A file that Excel opens in any language, and in which no text is taken for a formula."""
     written = StringIO()
-    csv.writer(written).writerows([_harmless(as_text(cell)) for cell in row] for row in rows)
+    csv.writer(written, delimiter=delimiter).writerows([_harmless(as_text(cell)) for cell in row] for row in rows)
     return written.getvalue().encode("utf-8-sig", errors="replace")
 
 

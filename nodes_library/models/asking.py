@@ -1,9 +1,11 @@
 """How a step asks a model: for words or for fields, with its usage counted, its request traced, and a fallback."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from nodes_library.models.attachments import without_pictures
 from nodes_library.models.failures import ModelError, Refused, Unusable
 from nodes_library.models.fields import Fields, Misfit, NoJson, in_words, read_answer, schema_of
 from nodes_library.models.memory import clip
@@ -21,6 +23,10 @@ T = TypeVar("T")
 
 ANSWERS = 3
 """How many answers a model may give before one has to fit the fields."""
+_NO_PICTURES = re.compile(
+    r"^(?=.*(image|vision|multi-?modal))(?=.*(support|unknown variant|not a multi))|content\W.{0,30}be a (valid )?string",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass
@@ -125,7 +131,7 @@ class Asker:
             if untraced is not None:
                 step.detail["earlier_messages"] = len(messages) - untraced
                 body = model.request(messages[-untraced:], self.options)
-            step.detail["request"] = body
+            step.detail["request"] = without_pictures(body) if has_pictures else body
 
         # A request that was turned away and sent again in another form is still one call.
         if not self._counted:
@@ -133,12 +139,20 @@ class Asker:
             self._counted = True
         while True:
             messages = conversation.messages()
+            has_pictures = any("pictures" in message for message in messages)
             try:
                 reply = await model.complete(
                     messages, self.options | options, screen=screen, sending=trace, pausing=step.progress
                 )
                 break
             except Refused as refused:
+                if (
+                    has_pictures
+                    and refused.kind in ("request", "address", "model")
+                    and _NO_PICTURES.search(str(refused))
+                ):
+                    cure = "Choose a model with vision, or turn off 'See attached files' in this step."
+                    raise ModelError(f"'{model.model_name}' cannot look at pictures. {cure}", final=True) from None
                 if refused.kind != "context" or not conversation.forget_half():
                     raise
         self._counted = False

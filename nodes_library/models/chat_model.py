@@ -115,6 +115,9 @@ class ChatModel(BaseChatOpenAI):
         content = message["content"]
         if message["role"] == "tool":
             return ToolMessage(content, tool_call_id=message["tool_call_id"])
+        if pictures := message.get("pictures"):
+            content = [{"type": "text", "text": content}]
+            content += [{"type": "image_url", "image_url": {"url": url}} for url in pictures]
         if message["role"] != "assistant":
             return SystemMessage(content) if message["role"] == "system" else HumanMessage(content)
         if responses:

@@ -9,6 +9,7 @@ Message = dict[str, Any]
 """A message in the Chat Completions form.
 
 An assistant's may also have `private`: reasoning and signatures, which go back only to the model named in its `from`.
+A user's may have `pictures`, as data URLs. Such a message is made anew for each request and never kept.
 """
 
 

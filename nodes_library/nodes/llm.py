@@ -1,13 +1,15 @@
 """The `llm` step."""
 
+import asyncio
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from nodes_library.errors import StepError
+from nodes_library.models import attachments
 from nodes_library.models.asking import Asker
 from nodes_library.models.fields import AnswerField, field_problems
-from nodes_library.models.memory import recall
-from nodes_library.models.messages import Conversation, user
+from nodes_library.models.memory import TURNS, recall
+from nodes_library.models.messages import Conversation, Message, assistant, user
 from nodes_library.node import Catalog, Node, PaletteEntry
 from nodes_library.settings import Template, setting
 from nodes_library.step import Step
@@ -19,6 +21,9 @@ class Llm(Node):
 
     With `fields`, the output is an object with exactly those fields, checked before the flow goes on. With `memory`,
     the model also sees this chat's earlier messages and the flow's answers to them.
+
+    The model sees the files attached to the message, and any file that the prompt names: the text of documents, and
+    pictures as they are. With `memory`, it also sees those attached earlier in the chat.
     """
 
     type_name = "llm"
@@ -37,6 +42,9 @@ class Llm(Node):
     prompt: Template = setting("{{ previous }}", "Prompt", "The message to send it.", widget="text")
     fields: list[AnswerField] = setting([], "Answer fields", "Ask for named values in place of free text.")
     memory: bool = setting(False, "Remember the chat", "Show the model this chat's earlier messages and answers.")
+    see_files: bool = setting(
+        True, "See attached files", "Show the model the documents and pictures sent with the message.", advanced=True
+    )
     connection: str | None = setting(
         None, "Connection", "The provider to ask. Empty for the default one.", widget="connection", advanced=True
     )
@@ -65,10 +73,25 @@ class Llm(Node):
         if not prompt.strip():
             # Providers refuse an empty message, and instructions alone can be a whole request.
             instructions, prompt = "", instructions
-        if not prompt:
+        template = f"{self.instructions}\n{self.prompt}"
+        named = attachments.files_read(step, template, f"{instructions}\n{prompt}")
+        attached = list(getattr(step, "files", ())) if self.see_files else []
+        if not (prompt or attached):
             raise StepError("There is nothing to send: its prompt came out empty. Fill in the prompt.", final=True)
         earlier = await recall(step, with_calls=with_calls) if self.memory else []
-        return Conversation(instructions, [user(prompt)], earlier)
+        if self.memory and self.see_files:
+            earlier = [*await _earlier_files(step), *earlier]
+        if not (named or attached):
+            return Conversation(instructions, [user(prompt)], earlier)
+        if self.memory and attached:
+            step.detail["files"] = attached
+        instructions, prompt = (attachments.with_names(text, named) for text in (instructions, prompt))
+
+        def message() -> Message:
+            files = attachments.to_show(step, template, named, attached)
+            return attachments.message_with(step.services.files, files, prompt)
+
+        return Conversation(instructions, [await asyncio.to_thread(message)], earlier)
 
     def asker(self) -> Asker:
         choices = [(self.connection or None, self.model)]
@@ -85,3 +108,12 @@ class Llm(Node):
 
     def problems(self, catalog: Catalog) -> Iterator[str]:
         return field_problems(self.fields)
+
+
+async def _earlier_files(step: Step) -> list[list[Message]]:
+    """The chat's latest attachments as its oldest turn, which is the first to go when the model runs out of room."""
+    files = [file for turn in await step.chat.turns(step.id, TURNS) for file in turn.files][-attachments.MOST_FILES :]
+    if not files:
+        return []
+    message = await asyncio.to_thread(attachments.message_with, step.services.files, files, "I attached these earlier.")
+    return [[message, assistant("I have them.")]]

@@ -91,7 +91,7 @@ class OpenApiTools(Definition):
             secret_query=key.name if key and key.where == "query" else None,
         )
         step.detail.update(request=f"{operation.method} {reply.url}", status=reply.status)
-        return reply.value() if reply.content else {"status": reply.status}
+        return await reply.output(step) if reply.content else {"status": reply.status}
 
 
 def _joined(value: Any, place: Place) -> str:
