@@ -84,7 +84,7 @@ class Pen {
       const zone = this.zone({ ...area, id, target, hint: "", room: lane.room, owners: lane.within, touches });
       if (!this.readOnly) this.put(id, box, lane, { type: "slot", zone, target, empty });
     };
-    const dot = (y: number) => centred(lane.x, y + (SIZE.gap - SIZE.slot) / 2 - 2, SIZE.slot, SIZE.slot);
+    const dot = (y: number) => centred(lane.x, y + (SIZE.gap - SIZE.slot) / 2 - 3, SIZE.slot, SIZE.slot);
 
     if (steps.length === 0) {
       if (this.readOnly) return this.down(lane.x, from, SIZE.gap);

@@ -9,7 +9,7 @@ export const SIZE = {
   cardHeight: 52,
   note: 34,
   /** Between two steps; a slot sits in it. */
-  gap: 32,
+  gap: 34,
   column: 14,
   padding: 12,
   /** Beside a loop's steps, for the way back and the way out. */

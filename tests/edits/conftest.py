@@ -1,0 +1,15 @@
+"""Saved flows in a real database."""
+
+import pytest
+
+from flowloom.flows import Flows
+from flowloom.toolbox import Toolbox
+from storage.database import Database
+from storage.flows import FlowStore
+from storage.named import NamedStore
+
+
+@pytest.fixture
+def flows(tmp_path):
+    database = Database(f"sqlite:///{tmp_path / 'flows.db'}")
+    return Flows(FlowStore(database), Toolbox(NamedStore(database, "tool")))
