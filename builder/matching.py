@@ -19,7 +19,7 @@ _NOT_SETTINGS = ("id", "steps", "between")
 
 def own_part(step: StepData) -> StepData:
     """A copy of a step, or of a flow, with its chains emptied."""
-    own = {key: [] if key in ("steps", "between") and listed(value) else value for key, value in step.items()}
+    own: StepData = {key: [] if key in ("steps", "between") and listed(value) else value for key, value in step.items()}
     if isinstance(own.get("branches"), list):
         own["branches"] = [own_part(branch) if isinstance(branch, dict) else branch for branch in own["branches"]]
     return copied(own)

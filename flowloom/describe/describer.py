@@ -8,12 +8,14 @@ from builder.flow_file import UnreadableFlow, write_yaml
 from builder.matching import Matching
 from builder.tree import Document
 from flowloom.describe import prompt
+from flowloom.describe.hidden_keys import HiddenKeys
 from flowloom.describe.hosts import Hosts
 from flowloom.describe.proposal import Progress, Proposal
 from flowloom.describe.reading import flow_text, read_answer, with_unknown_parts
 from flowloom.editing import Editor
 from flowloom.flows import UNTITLED
 from flowloom.studio import Studio
+from flowloom.transfer import stored_keys
 from flowloom.versions import Versions
 from nodes_library.errors import FlowloomError, StepError
 from nodes_library.models.messages import Conversation, assistant, user
@@ -54,7 +56,10 @@ class Describer:
     ) -> Proposal:
         """A new flow, or `base` changed. If no answer is sound, the one with the fewest problems."""
         text, progress, services = text.strip(), progress or Progress(), self._studio.services
-        asked, known = await asyncio.to_thread(self._opening, text, base)
+        await asyncio.to_thread(_refuse_unfit, text, base)
+        hidden = await asyncio.to_thread(lambda: HiddenKeys(base or {}, stored_keys(self._studio)))
+        shown = hidden.document if base else None
+        asked, known = await asyncio.to_thread(self._opening, text, shown)
         try:
             model = await services.models.chat(await services.connection(connection))
         except StepError as error:
@@ -72,7 +77,7 @@ class Describer:
                     raise
                 break
             tokens += reply.input_tokens + reply.output_tokens
-            tried = await asyncio.to_thread(self._check, flow_text(answer), text, base, known)
+            tried = await asyncio.to_thread(self._check, flow_text(answer), text, shown, known)
             if tried.document and (best is None or len(tried.faults) <= len(best.faults)):
                 best = tried
             if not tried.faults:
@@ -84,7 +89,7 @@ class Describer:
                 f"'{model.model_name}' gave no usable flow in {ANSWERS} tries. Reword the request, or use a stronger "
                 f'model. Its last answer began: "{shorten(answer, 160)}" {tried.faults[0]}'
             )
-        document = best.document
+        document = hidden.put_back(best.document)
         problems = await asyncio.to_thread(self._studio.flows.problems, document)
         calls = await asyncio.to_thread(lambda: Hosts(self._studio).calls(document, base))
         return Proposal(base, document, problems, calls, best.put_back, model.model_name, answers, tokens)
@@ -114,15 +119,6 @@ class Describer:
         await asyncio.gather(*map(self.cancel, self._tasks))
 
     def _opening(self, text: str, base: Document | None) -> tuple[Conversation, list[Problem]]:
-        if not text:
-            raise FlowloomError("Say what the flow should do.")
-        if len(text) > LONGEST_REQUEST:
-            raise FlowloomError(f"A description can have at most {LONGEST_REQUEST:,} characters. Shorten it.")
-        if base and len(write_yaml(base)) > LONGEST_FLOW:
-            raise FlowloomError(
-                f"A model can rewrite a flow of at most {LONGEST_FLOW:,} characters. Describe the new part as a flow "
-                "of its own, and paste its steps in here."
-            )
         studio = self._studio
         saved = {
             "Secrets, for `connection` in an http step": [
@@ -151,6 +147,18 @@ class Describer:
         if not document["steps"]:
             faults.append(Problem(None, "The flow has no steps."))
         return _Try(document, faults if put_back else with_lines(faults, written), put_back)
+
+
+def _refuse_unfit(text: str, base: Document | None) -> None:
+    if not text:
+        raise FlowloomError("Say what the flow should do.")
+    if len(text) > LONGEST_REQUEST:
+        raise FlowloomError(f"A description can have at most {LONGEST_REQUEST:,} characters. Shorten it.")
+    if base and len(write_yaml(base)) > LONGEST_FLOW:
+        raise FlowloomError(
+            f"A model can rewrite a flow of at most {LONGEST_FLOW:,} characters. Describe the new part as a flow "
+            "of its own, and paste its steps in here."
+        )
 
 
 def _content(reply: Reply, model: str) -> str:

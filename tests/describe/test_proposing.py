@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from builder.diff import Diff
 from builder.edits import SetSetting
 from builder.flow_file import read_flow, write_yaml
 from flowloom.describe import prompt
@@ -109,6 +110,29 @@ async def test_the_prompt_has_every_node_type_tool_and_secret_but_no_key(app, de
     assert all(part in told for part in ("dice(): Rolls a die.", "get_weather(city, days?)", "crm: for https://crm"))
     assert "hush-hush" not in told
     assert studio.flows.problems(read_flow(prompt.EXAMPLE)) == []
+
+
+async def test_keys_typed_into_the_flow_are_kept_from_the_model_and_stay_in_the_flow(describer, model):
+    url = "https://api.example/v1?api_key=first-1234&lang=en&token=second-5678"
+    call = {"id": "call", "type": "http", "url": url, "headers": {"Cookie": "third-9012"}}
+    model.script = lambda request: request.user.replace("lang=en", "lang=fr")
+    proposal = await describer.propose("In French", flow(call))
+    assert proposal.document == flow({**call, "url": url.replace("lang=en", "lang=fr")})
+    assert not any(key in model.requests[0].text for key in ("first-1234", "second-5678", "third-9012"))
+
+
+async def test_a_flow_with_settings_of_the_wrong_kind_is_still_offered(describer, model):
+    steps = [
+        {"id": "a", "type": "agent", "tools": [{"name": "add"}], "connection": ["x"], "fields": 3},
+        {"id": "b", "type": ["tool"], "tool": {"name": "add"}},
+        {"id": "c", "type": "parallel", "router": "model", "branches": [{"name": ["x"]}]},
+        {"id": "d", "type": "flow", "flow": {"name": "x"}},
+        {"id": "e", "type": "http", "url": ["x"], "headers": "y"},
+    ]
+    model.script = in_turn(fenced(faulty := flow(*steps, constants=[1], inputs="city")))
+    proposal = await describer.propose("Anything", flow(llm("a", "Hi")))
+    assert (proposal.document, {each.step for each in proposal.problems}) == (faulty, {None, *"abcde"})
+    assert list(Diff(proposal.base, proposal.document).marks) == list("abcde")
 
 
 async def test_unknown_steps_and_settings_survive_and_are_not_for_the_model_to_repair(describer, model):
