@@ -79,3 +79,14 @@ class Node(Settings):
     def subflows(self, catalog: Catalog) -> Iterator[str]:
         """The saved flows that this step may run."""
         return iter(())
+
+
+class Acting(Settings):
+    """A further base for node types that may change something outside, which they do through `step.act`."""
+
+    safe_to_repeat: bool = setting(
+        False,
+        "Safe to repeat",
+        "If a crash or Stop cuts it off while it is changing something outside, do that again without asking a person.",
+        advanced=True,
+    )

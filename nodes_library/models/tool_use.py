@@ -85,7 +85,7 @@ async def _call(step: Step, tool: Tool, arguments: dict[str, Any]) -> dict[str, 
     step.detail.update(tool=tool.name, arguments=arguments)
     step.progress(f"Using {tool.name}")
     try:
-        return {"result": check_output(await tool.call(step, arguments))}
+        return {"result": check_output(await tool.use(step, arguments))}
     except StepError as error:
         if error.cure:
             raise

@@ -1,15 +1,18 @@
 """The `http` step."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from nodes_library.http_request import HttpRequest
-from nodes_library.node import Catalog, Node, PaletteEntry
+from nodes_library.node import Acting, Catalog, Node, PaletteEntry
 from nodes_library.step import Step
+from nodes_library.tools.tool import READING_METHODS
 from nodes_library.values import shorten
 
 
-class Http(HttpRequest, Node):
+class Http(Acting, HttpRequest, Node):
     """Calls a web address. The output is the answer's body, parsed when it is JSON.
 
     Each filled-in value is escaped for its place, so quotes, line breaks and `&` arrive as they were written. An
@@ -30,7 +33,12 @@ class Http(HttpRequest, Node):
     )
 
     async def run(self, step: Step) -> Any:
-        return await self.send(step, step.names, self.timeout)
+        send = partial(self.send, step, step.names, self.timeout)
+        if self.method in READING_METHODS:
+            return await send()
+        # The rest of an address can be a secret, as a webhook's is.
+        site = re.split(r"[/?#]", step.text(self.url).split("://", 1)[-1])[0].rpartition("@")[2]
+        return await step.act(f"sending a {self.method} request to {shorten(site)}", send)
 
     def summary(self) -> str:
         return shorten(f"{self.method} {self.url.split('://', 1)[-1]}")

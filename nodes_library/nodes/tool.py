@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from pydantic import JsonValue
 
 from nodes_library.errors import StepError
-from nodes_library.node import Catalog, Node, PaletteEntry
+from nodes_library.node import Acting, Catalog, Node, PaletteEntry
 from nodes_library.settings import Holds, setting
 from nodes_library.step import Step
 from nodes_library.tools.arguments import name_problems
 from nodes_library.values import nearest, shorten
 
 
-class ToolCall(Node):
+class ToolCall(Acting, Node):
     """Calls one tool with the arguments that you give, with no model. The output is the tool's result."""
 
     type_name = "tool"
@@ -40,7 +40,7 @@ class ToolCall(Node):
             raise StepError(self._unknown(list(tools)), final=True)
         arguments = step.fill(self.arguments)
         step.detail.update(tool=self.tool, arguments=arguments)
-        return await tools[self.tool].call(step, arguments)
+        return await tools[self.tool].use(step, arguments)
 
     def summary(self) -> str:
         return shorten(f"{self.tool}({', '.join(shorten(value) for value in self.arguments.values())})")

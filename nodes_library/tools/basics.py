@@ -33,19 +33,19 @@ def _result(exact: Fraction) -> int | float:
     return int(exact) if exact.denominator == 1 else float(exact)
 
 
-@tool(group="Arithmetic")
+@tool(group="Arithmetic", safe_to_repeat=True)
 async def add(a: Annotated[Number, "The first number"], b: Annotated[Number, "The second number"]) -> int | float:
     """Add two numbers: a + b. To subtract, make b negative."""
     return _result(a + b)
 
 
-@tool(group="Arithmetic")
+@tool(group="Arithmetic", safe_to_repeat=True)
 async def multiply(a: Annotated[Number, "The first number"], b: Annotated[Number, "The second number"]) -> int | float:
     """Multiply two numbers: a * b."""
     return _result(a * b)
 
 
-@tool(group="Arithmetic")
+@tool(group="Arithmetic", safe_to_repeat=True)
 async def divide(
     a: Annotated[Number, "The number to divide"], b: Annotated[Number, "The number to divide by"]
 ) -> int | float:
@@ -55,7 +55,7 @@ async def divide(
     return _result(a / b)
 
 
-@tool(group="Time")
+@tool(group="Time", safe_to_repeat=True)
 def current_time(
     timezone: Annotated[str, "A zone such as Europe/Paris or Asia/Shanghai. Leave out for local time"] = "",
 ) -> dict[str, str]:

@@ -21,21 +21,30 @@ Function = Callable[..., Any]
 
 
 @overload
-def tool(function: Function, /, *, name: str | None = None, group: str = "Other") -> Tool: ...
+def tool(
+    function: Function, /, *, name: str | None = None, group: str = "Other", safe_to_repeat: bool = False
+) -> Tool: ...
 @overload
-def tool(*, name: str | None = None, group: str = "Other") -> Callable[[Function], Tool]: ...
-def tool(function: Function | None = None, /, *, name: str | None = None, group: str = "Other") -> Any:
+def tool(
+    *, name: str | None = None, group: str = "Other", safe_to_repeat: bool = False
+) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None, /, *, name: str | None = None, group: str = "Other", safe_to_repeat: bool = False
+) -> Any:
     """Make a tool whose description is the function's docstring and whose parameters are the function's.
 
     `Annotated[str, "What it is"]` describes a parameter. One named `step` receives the running step instead of an
-    argument. A function that is not async runs in a thread.
+    argument. A function that is not async runs in a thread. Say `safe_to_repeat=True` if it changes nothing, so that
+    it needs no person to go on after a crash.
     """
     if function is None:
-        return partial(tool, name=name, group=group)
+        return partial(tool, name=name, group=group, safe_to_repeat=safe_to_repeat)
     name = check_name(name or function.__name__)
     if not function.__doc__:
         raise TypeError(f"The tool '{name}' needs a docstring: it tells a model when to use it.")
-    declared = _Declared(name, " ".join(function.__doc__.split()), {}, _Call(name, function), group)
+    declared = _Declared(
+        name, " ".join(function.__doc__.split()), {}, _Call(name, function), group, None, safe_to_repeat
+    )
     del vars(declared)["parameters"]
     return declared
 

@@ -7,7 +7,7 @@ from nodes_library.step import Step
 from nodes_library.tools.declare import tool
 
 
-@tool(group="Documents")
+@tool(group="Documents", safe_to_repeat=True)
 async def search_shop_handbook(
     step: Step, query: Annotated[str, "A question, or the words to look for"]
 ) -> list[dict[str, Any]]:

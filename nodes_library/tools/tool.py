@@ -5,8 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from nodes_library.values import shorten
+
 if TYPE_CHECKING:
     from nodes_library.step import Step
+
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
+"""The HTTP methods that change nothing."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,14 @@ class Tool:
     group: str = "Other"
     flow: str | None = None
     """The saved flow that this tool runs, if it is one."""
+    safe_to_repeat: bool = False
+    """True when a call changes nothing. Any other call that is cut off is repeated only if a person says so."""
+
+    async def use(self, step: "Step", arguments: dict[str, Any]) -> Any:
+        """Call it as part of a run."""
+        if self.safe_to_repeat:
+            return await self.call(step, arguments)
+        return await step.act(f"using {self.name} with {shorten(arguments, 200)}", lambda: self.call(step, arguments))
 
 
 def check_name(name: str) -> str:

@@ -39,7 +39,7 @@ LANGUAGES = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]", "ru": "[Ѐ
 SHORT_NAMES = {"usa": "us", "uk": "gb"}
 
 
-@tool(group="Web")
+@tool(group="Web", safe_to_repeat=True)
 async def get_weather(
     step: Step,
     city: Annotated[str, "A city's name, such as Paris or Paris, Texas"],

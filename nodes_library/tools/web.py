@@ -21,7 +21,7 @@ PAGE_BYTES = 5_000_000
 PAGE_CHARACTERS = 8_000
 
 
-@tool(group="Web")
+@tool(group="Web", safe_to_repeat=True)
 async def web_search(
     step: Step,
     query: Annotated[str, "What to search for"],
@@ -76,7 +76,7 @@ def _duckduckgo_results(reply: "Reply") -> list[dict[str, str]]:
     return results
 
 
-@tool(group="Web")
+@tool(group="Web", safe_to_repeat=True)
 async def read_page(
     step: Step,
     url: Annotated[str, "The page's address"],

@@ -39,6 +39,11 @@ class Found(Settings):
     """Its name there, which may be any text."""
     description: str
     parameters: dict[str, Any]
+    read_only: bool = False
+
+    @property
+    def safe_to_repeat(self) -> bool:
+        return self.read_only
 
 
 F = TypeVar("F", bound=Found)
@@ -54,7 +59,14 @@ def checking(name: str, schema: dict[str, Any], work: Work) -> Work:
 def members(prefix: str, found: Sequence[F], work: Callable[[F], Work]) -> list[Tool]:
     names = member_names(prefix, [one.name for one in found])
     return [
-        Tool(name, one.description, one.parameters, checking(name, one.parameters, work(one)), prefix)
+        Tool(
+            name,
+            one.description,
+            one.parameters,
+            checking(name, one.parameters, work(one)),
+            prefix,
+            safe_to_repeat=one.safe_to_repeat,
+        )
         for name, one in zip(names, found, strict=True)
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from nodes_library.errors import FlowloomError
+from nodes_library.tools.custom.collection import CollectionTool
 from nodes_library.tools.custom.definition import Definition
 from nodes_library.tools.custom.mcp_server import McpServer
 from nodes_library.tools.custom.openapi import OpenApiTools
@@ -17,6 +18,7 @@ KINDS: dict[str, type[Definition]] = {
     "flow": FlowTool,
     "openapi": OpenApiTools,
     "mcp": McpServer,
+    "documents": CollectionTool,
 }
 
 

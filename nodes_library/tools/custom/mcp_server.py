@@ -1,9 +1,12 @@
 """The definition that makes a tool of each one that an MCP server offers."""
 
+import asyncio
 import json
 import re
+from base64 import b64decode
 from contextlib import suppress
 from functools import partial
+from mimetypes import guess_extension
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -54,7 +57,12 @@ class McpServer(Definition):
         if not listed:
             raise FlowloomError(f"The MCP server '{self.name}' offers no tools.")
         offered = [
-            Found(name=name, description=tool["description"], parameters=_parameters(tool["schema"]))
+            Found(
+                name=name,
+                description=tool["description"],
+                parameters=_parameters(tool["schema"]),
+                read_only=tool["read_only"],
+            )
             for name, tool in listed.items()
         ]
         return self.model_copy(update={"offered": offered})
@@ -80,6 +88,8 @@ class McpServer(Definition):
         value = mask(_value(result), target.secrets)
         if result.is_error:
             raise StepError(shorten(as_text(value), 1000) or f"The MCP server '{self.name}' reported an error.")
+        if files := await asyncio.to_thread(_files, step, self.name, result):
+            return {"result": value, "files": files} if value else files
         return value
 
 
@@ -90,7 +100,8 @@ async def _list_tools(client: "Client") -> dict[str, Any]:
         page = await client.list_tools(cursor=cursor)
         for tool in page.tools:
             about = shorten(tool.description or tool.title or tool.name, 1000)
-            found[tool.name] = {"description": about, "schema": tool.input_schema}
+            read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+            found[tool.name] = {"description": about, "schema": tool.input_schema, "read_only": read_only}
         if not (cursor := page.next_cursor):
             return found
     raise ValueError(f"it offers more than the limit of {MOST_TOOLS:,} tools")
@@ -104,12 +115,23 @@ def _parameters(schema: dict[str, Any]) -> dict[str, Any]:
     return reduced | ({"additionalProperties": True} if schema.get("additionalProperties") else {})
 
 
+def _files(step: Step, name: str, result: "CallToolResult") -> list[dict[str, Any]]:
+    """The pictures and sounds of a result."""
+    return [
+        step.services.files.make(b64decode(each.data), name + (guess_extension(each.mime_type) or ""), each.mime_type)
+        for each in result.content
+        if each.type == "image" or each.type == "audio"
+    ]
+
+
 def _value(result: "CallToolResult") -> Any:
     if (structured := result.structured_content) is not None and not result.is_error:
         # The SDK's servers wrap a result that is not an object in one.
         return structured["result"] if isinstance(structured, dict) and set(structured) == {"result"} else structured
     parts = []
     for block in result.content:
+        if block.type in ("image", "audio"):
+            continue
         inner = getattr(block, "resource", block)
         parts.append(str(getattr(inner, "text", getattr(inner, "uri", f"[{block.type} left out]"))))
     text = "\n".join(parts)

@@ -13,6 +13,7 @@ from nodes_library.errors import FlowloomError
 from nodes_library.settings import Settings
 from nodes_library.tools.custom.definition import Found
 from nodes_library.tools.schemas import plain, resolve
+from nodes_library.tools.tool import READING_METHODS
 from nodes_library.values import as_text, shorten
 from nodes_library.yaml_text import BadYaml, read_yaml
 
@@ -44,6 +45,10 @@ class Operation(Found):
     media_type: str | None = None
     key: Place | None = None
     """Where the document says that the secret goes."""
+
+    @property
+    def safe_to_repeat(self) -> bool:
+        return self.method.upper() in READING_METHODS
 
 
 @dataclass

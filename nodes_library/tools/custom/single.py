@@ -15,7 +15,7 @@ from nodes_library.step import Step
 from nodes_library.templates import KEYWORDS, OWN_NAMES, references
 from nodes_library.tools.custom.definition import GROUP, Definition, checking
 from nodes_library.tools.custom.mcp_sessions import McpSessions
-from nodes_library.tools.tool import Tool
+from nodes_library.tools.tool import READING_METHODS, Tool
 from nodes_library.values import nearest
 
 TYPES: dict[str, dict[str, Any]] = {
@@ -60,7 +60,14 @@ class SingleTool(Definition):
     def tools(self, sessions: McpSessions) -> list[Tool]:
         schema = self.arguments_schema()
         call = checking(self.name, schema, self.run)
-        return [Tool(self.name, self.description, schema, call, GROUP, getattr(self, "flow", None))]
+        return [
+            Tool(self.name, self.description, schema, call, GROUP, getattr(self, "flow", None), self.safe_to_repeat)
+        ]
+
+    @property
+    def safe_to_repeat(self) -> bool:
+        """Code cannot reach outside, and a flow's own steps look after themselves."""
+        return True
 
     def arguments_schema(self) -> dict[str, Any]:
         fields = {parameter.name: parameter.as_schema() for parameter in self.parameters}
@@ -97,6 +104,10 @@ class HttpTool(SingleTool):
             raise ValueError(str(error)) from None
         self._check_reads(reads - OWN_NAMES, KEYWORDS)
         return self
+
+    @property
+    def safe_to_repeat(self) -> bool:
+        return self.request.method in READING_METHODS
 
     async def run(self, step: Step, arguments: dict[str, Any]) -> Any:
         return await self.request.send(step, self._names(arguments))

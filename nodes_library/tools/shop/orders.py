@@ -17,6 +17,7 @@ from nodes_library.tools.shop.records import (
     find_order,
     find_product,
     new_order,
+    shop_action,
     shop_tool,
 )
 
@@ -32,7 +33,7 @@ def _refusal(order: Record, action: str) -> StepError:
     return StepError(f"Order {order['order_id']} cannot be {action}: it is {status}.", final=True)
 
 
-@shop_tool
+@shop_action
 def create_order(records: Records, product: ProductName, quantity: Quantity = 1) -> Record:
     """Place an order for a product. It is unpaid at first."""
     found = find_product(records, product)
@@ -42,7 +43,7 @@ def create_order(records: Records, product: ProductName, quantity: Quantity = 1)
     return _brief(new_order(records, found, quantity, date.today()))
 
 
-@shop_tool
+@shop_action
 def pay_order(records: Records, order_id: OrderNumber) -> Record:
     """Pay for an unpaid order."""
     order = find_order(records, order_id)
@@ -51,7 +52,7 @@ def pay_order(records: Records, order_id: OrderNumber) -> Record:
     return _brief(advance(records, order, "paid", date.today()))
 
 
-@shop_tool
+@shop_action
 def confirm_delivery(records: Records, order_id: OrderNumber) -> Record:
     """Arrange delivery of a paid order. Gives its tracking number and the day it should arrive."""
     order = find_order(records, order_id)
@@ -80,7 +81,7 @@ def get_shipping_trace(records: Records, order_id: OrderNumber) -> Record:
     return {field: order.get(field) for field in fields}
 
 
-@shop_tool
+@shop_action
 def create_refund(
     records: Records, order_id: OrderNumber, reason: Annotated[str, "Why the customer wants a refund"] = ""
 ) -> Record:
@@ -117,7 +118,7 @@ def get_refund_status(records: Records, order_id: OrderNumber) -> Record:
     return records.get("refund", number) or {"order_id": number, "status": "no refund has been requested"}
 
 
-@tool(group=GROUP)
+@tool(group=GROUP, safe_to_repeat=True)
 async def refund_policy() -> Record:
     """Get the shop's rules for refunds and returns."""
     days = sample.REFUND_DAYS

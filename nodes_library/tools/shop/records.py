@@ -38,7 +38,12 @@ def opened(shop: Shop) -> Iterator[Records]:
         yield records
 
 
-def shop_tool(function: Callable[..., Any]) -> Tool:
+def shop_action(function: Callable[..., Any]) -> Tool:
+    """As `shop_tool`, for a function that changes the records."""
+    return shop_tool(function, safe_to_repeat=False)
+
+
+def shop_tool(function: Callable[..., Any], safe_to_repeat: bool = True) -> Tool:
     """Make a tool that runs in one transaction. The function's first parameter receives the records."""
 
     @wraps(function)
@@ -48,7 +53,7 @@ def shop_tool(function: Callable[..., Any]) -> Tool:
 
     first, *rest = inspect.signature(function).parameters.values()
     vars(run)["__signature__"] = inspect.Signature([first.replace(name="step"), *rest])
-    return tool(run, group=GROUP)
+    return tool(run, group=GROUP, safe_to_repeat=safe_to_repeat)
 
 
 def matching_products(records: Records, text: str) -> list[Record]:
