@@ -1,61 +1,56 @@
-"""The HTTP API, under /api on the page's port."""
+"""The HTTP API, under /api and /v1 on the page's port."""
 
-import hmac
-from typing import Annotated, Any
+from importlib.metadata import version
+from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict
-from starlette.exceptions import HTTPException as StarletteHTTPException
-from starlette.responses import JSONResponse
+from fastapi import FastAPI
+from pydantic import BaseModel
 
-from flowloom.flows import Conflict, NotFound
-from flowloom.results import RunResult
-from flowloom.studio import Studio
-from nodes_library.errors import FlowloomError
-from storage.database import StorageError
+from flowloom.api import completions, flows, links, runs, threads
+from flowloom.api.gate import HEALTH_PATH
+from flowloom.server.json_api import json_app
 
-_STATUSES: dict[type[Exception], int] = {NotFound: 404, Conflict: 409, FlowloomError: 422, StorageError: 503}
+_ABOUT = (
+    "Every request but health needs the header `Authorization: Bearer KEY`. "
+    "Make a key under **Share** in the editor, and enter it under **Authorize** to try requests here."
+)
 
 
-class RunRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    input: str
-    thread: str | None = None
-    inputs: dict[str, Any] = {}
+class Refusal(BaseModel):
+    error: str
 
 
-def create_api(studio: Studio) -> FastAPI:
-    api = FastAPI(title="Flowloom", openapi_url=None)
-    bearer = HTTPBearer(auto_error=False)
+class OpenAIError(BaseModel):
+    message: str
+    type: str
 
-    async def require_key(given: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]) -> None:
-        key = studio.config.api_key
-        if not (key and given and hmac.compare_digest(given.credentials.encode(), key.get_secret_value().encode())):
-            message = "Send the header `Authorization: Bearer KEY`, with the key that FLOWLOOM_API_KEY is set to."
-            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
-    @api.get("/health")
+class OpenAIRefusal(BaseModel):
+    error: OpenAIError
+
+
+def create_api() -> FastAPI:
+    """It expects a `Gate` before it."""
+    api = json_app(title="Flowloom", version=version("flowloom"), description=_ABOUT)
+    api.router.generate_unique_id_function = lambda route: route.name
+    for module in (runs, flows, threads, links, completions):
+        refusal = OpenAIRefusal if module is completions else Refusal
+        api.include_router(module.router, responses={"4XX": {"model": refusal, "description": "Why it was refused."}})
+
+    @api.get(HEALTH_PATH, tags=["Server"], openapi_extra={"security": []})
     async def health() -> dict[str, str]:
+        """Answers once flows can be run."""
         return {"status": "ok"}
 
-    @api.post("/flows/{flow_id}/runs", dependencies=[Depends(require_key)])
-    async def run_flow(flow_id: str, body: RunRequest) -> RunResult:
-        run_id = await studio.runs.start(flow_id, body.input, thread=body.thread, inputs=body.inputs)
-        return await studio.runs.wait(run_id)
+    @api.get("/api/openapi.json", include_in_schema=False)
+    def description() -> dict[str, Any]:
+        return describe(api)
 
-    for kind in (*_STATUSES, StarletteHTTPException, RequestValidationError):
-        api.add_exception_handler(kind, _as_json)
     return api
 
 
-async def _as_json(_: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, StarletteHTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, RequestValidationError):
-        complaints = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        return JSONResponse({"error": "; ".join(complaints)}, 422)
-    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    return JSONResponse({"error": str(error)}, status)
+def describe(api: FastAPI) -> dict[str, Any]:
+    """The OpenAPI document."""
+    document = api.openapi()
+    components = {**document["components"], "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
+    return {**document, "components": components, "security": [{"key": []}]}

@@ -1,12 +1,12 @@
 """The stream of a run's events, which lights up the canvas."""
 
-import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from flowloom.server.streams import EventStream, event
 from flowloom.studio import Studio
 
 _PATH = "/page/runs/{run_id}/events"
@@ -18,16 +18,15 @@ def events_url(run_id: str, attempt: int) -> str:
 
 
 def events_route(studio: Studio) -> Route:
-    async def stream(run_id: str) -> AsyncIterator[str]:
+    async def stream(run_id: str) -> AsyncGenerator[str, None]:
         async for events in studio.runs.watch(run_id):
-            if drawn := [event for event in events if event["type"] in ("step", "end")]:
-                yield f"data: {json.dumps(drawn)}\n\n"
+            if drawn := [each for each in events if each["type"] in ("step", "end")]:
+                yield event(drawn)
 
     async def endpoint(request: Request) -> Response:
         run_id = request.path_params["run_id"]
         if not await studio.database.call(studio.history.runs.get, run_id):
             return JSONResponse({"error": "There is no such run."}, 404)
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(stream(run_id), media_type="text/event-stream", headers=headers)
+        return EventStream(stream(run_id))
 
     return Route(_PATH, endpoint)

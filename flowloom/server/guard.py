@@ -1,4 +1,7 @@
-"""Stands before every page, socket and API request: checks Host and Origin, and that strangers are logged in."""
+"""Stands before every page, socket and API request: checks Host and Origin, and that strangers are logged in.
+
+A request that needs no login is handed straight to its door, so that none can fall through to the editor.
+"""
 
 import socket
 from contextlib import suppress
@@ -11,17 +14,22 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from flowloom.config import Config, split_hosts
-from flowloom.server.login import Login
+from flowloom.server.doors import Doors
+from flowloom.server.login import LOGOUT_PATH, Login
 from nodes_library.errors import FlowloomError
-
-API = "/api/"
-"""Requests under this path carry a key of their own, not the login's cookie."""
 
 _PAGE_HEADERS = {
     # Nothing is loaded from another host, whatever a model or a flow file puts on the page.
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'",
     "Referrer-Policy": "same-origin",
 }
+_DOOR_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; sandbox",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 def _address(host: str) -> IPv4Address | IPv6Address | None:
@@ -41,8 +49,8 @@ def require_password_for(host: str, config: Config) -> None:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, config: Config, host: str, login: Login | None) -> None:
-        self.app, self.login = app, login
+    def __init__(self, app: ASGIApp, config: Config, host: str, login: Login | None, doors: Doors) -> None:
+        self.app, self.login, self.doors = app, login, doors
         self.public = not is_loopback(host)
         self.proxies = set(split_hosts(config.allowed_hosts))
         self.names = self.proxies | ({host.lower(), socket.gethostname().lower()} if self.public else set())
@@ -51,8 +59,9 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         connection = HTTPConnection(scope)
-        answer = self._refusal(connection)
-        if not answer and self.login and not scope["path"].startswith(API) and not self.login.knows(connection):
+        door = self.doors.to(scope["path"])
+        answer = self._refusal(connection) or door
+        if not answer and self.login and (scope["path"] == LOGOUT_PATH or not self.login.knows(connection)):
             answer = await self.login.answer(Request(scope, receive)) if scope["type"] == "http" else Response()
         if answer and scope["type"] == "websocket":
             return await send({"type": "websocket.close", "code": 1008})
@@ -60,7 +69,7 @@ class Guard:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _PAGE_HEADERS.items():
+                for name, value in (_DOOR_HEADERS if door else _PAGE_HEADERS).items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -68,7 +77,8 @@ class Guard:
 
     def _refusal(self, connection: HTTPConnection) -> Response | None:
         host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin")
-        if not self.login and connection.client and not is_loopback(connection.client.host):
+        remote = connection.client and not is_loopback(connection.client.host)
+        if not self.login and (remote or any(name in connection.headers for name in _PROXY_HEADERS)):
             return _no(403, "Flowloom answers other computers only when FLOWLOOM_PASSWORD is set.")
         name = _hostname(f"//{host}")
         # A bare address cannot be made to point elsewhere, as a name can.

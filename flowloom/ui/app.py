@@ -14,11 +14,11 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.routing import Mount
 from streamlit import config as streamlit_config
 
-from flowloom.api import create_api
+from flowloom.api.docs import docs_routes
 from flowloom.config import load_config
+from flowloom.server.doors import Doors
 from flowloom.server.events import events_route
 from flowloom.server.guard import Guard, require_password_for
 from flowloom.server.login import Login
@@ -65,6 +65,7 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
         streamlit_config.set_option(name, value)
     password = studio.config.password
     login = Login(password.get_secret_value(), studio.vault.master_key) if password else None
+    doors = Doors(studio)
     shown_host = {"": "localhost", "0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
     url = f"http://{f'[{shown_host}]' if ':' in shown_host else shown_host}:{port}"
 
@@ -72,6 +73,7 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         session.attach(studio, asyncio.get_running_loop())
         import_module("builder.engine.compiler")
+        await studio.serve()
         # What is loaded now stays for good, so the collector need not walk it in the middle of a run.
         gc.freeze()
         print(f"Flowloom is running at {url}  (Ctrl+C stops it)", flush=True)
@@ -83,9 +85,9 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
     return {
         "script_path": main,
         "lifespan": lifespan,
-        "routes": [Mount("/api", create_api(studio)), events_route(studio)],
+        "routes": [*docs_routes(doors.api), events_route(studio)],
         "middleware": [
-            Middleware(Guard, studio.config, host, login),
+            Middleware(Guard, studio.config, host, login, doors),
             Middleware(RequestBodyLimitMiddleware, max_body_size=limits.UPLOAD_BYTES + limits.MB),
         ],
         "on_script_error": _show_error,

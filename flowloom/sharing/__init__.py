@@ -1,0 +1,1 @@
+"""Lets others use a flow: visitors by a link, and programs by a key."""
