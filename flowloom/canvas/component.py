@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.components.v2.get_bidi_component_manager import get_bidi_component_manager
 from streamlit.components.v2.manifest_scanner import ComponentConfig, ComponentManifest
 from streamlit.components.v2.types import ComponentRenderer
@@ -20,7 +21,7 @@ from flowloom.canvas.inbox import Inbox
 from flowloom.canvas.view import View, flow_view, palette_view
 from flowloom.editing import Editor
 
-_NAME = "flowloom.canvas"
+_BUNDLE = Path(__file__).with_name("bundle")
 
 
 def take_gestures(editor: Editor) -> bool:
@@ -106,15 +107,14 @@ def _mount(key: str, view: View, on_gestures: Callable[[], None]) -> None:
     _component()(key=key, data=data, on_parcel_change=on_gestures)
 
 
-_registered: dict[Any, ComponentRenderer] = {}
-
-
 def _component() -> ComponentRenderer:
+    # The script's name changes with its content, also under a running server when it is rebuilt.
+    return _registered(get_bidi_component_manager(), next(_BUNDLE.glob("canvas-*.js")).name)
+
+
+@lru_cache(maxsize=1)
+def _registered(manager: BidiComponentManager, script: str) -> ComponentRenderer:
     """The bundle is served as a file, which the browser keeps. Inline, it would travel again with every edit."""
-    manager = get_bidi_component_manager()
-    if manager not in _registered:
-        manifest = ComponentManifest("flowloom", "0", [ComponentConfig("canvas", "bundle")])
-        manager.register_from_manifest(manifest, Path(__file__).parent)
-        _registered.clear()
-        _registered[manager] = st.components.v2.component(_NAME, js="canvas-*.js")
-    return _registered[manager]
+    manifest = ComponentManifest("flowloom", "0", [ComponentConfig("canvas", _BUNDLE.name)])
+    manager.register_from_manifest(manifest, _BUNDLE.parent)
+    return st.components.v2.component("flowloom.canvas", js=script)

@@ -52,7 +52,7 @@ class Canvas:
 
     def hold(self, source, target):
         """Drag without letting go."""
-        if source.get_attribute("data-entry"):
+        if not isinstance(source, tuple) and source.get_attribute("data-entry"):
             source.scroll_into_view_if_needed()
         start, end = _middle(source), _middle(target)
         self.page.mouse.move(*start)

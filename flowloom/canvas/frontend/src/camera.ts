@@ -21,11 +21,12 @@ export function fitted(bounds: Box, size: Size): Viewport {
   return { x: size.width / 2, y: MARGIN, zoom: Math.max(MIN_ZOOM, Math.min(1, ...zoomToFit(bounds, size))) };
 }
 
-/** The whole flow if it can still be read that way, else its top. */
-export function opening(bounds: Box, size: Size): Viewport {
+/** The whole flow if it can still be read that way. Else its top, unless `focus` would be out of sight there. */
+export function opening(bounds: Box, size: Size, focus?: Box): Viewport {
   const whole = fitted(bounds, size);
   if (whole.zoom >= READABLE) return whole;
-  return { ...whole, zoom: Math.max(READABLE, Math.min(0.9, zoomToFit(bounds, size)[0])) };
+  const top = { ...whole, zoom: Math.max(READABLE, Math.min(0.9, zoomToFit(bounds, size)[0])) };
+  return focus && revealing(focus, top, size) ? centring(focus, top, size) : top;
 }
 
 /** The least pan that brings a box into sight; null if it is in sight already. */

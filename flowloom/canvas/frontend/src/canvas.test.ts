@@ -159,6 +159,8 @@ test("the view opens readable, and pans only for what is out of sight", () => {
   const size = { width: 800, height: 600 };
   const view = opening({ x: -124, y: 0, width: 248, height: 40_000 }, size);
   expect(view.zoom).toBe(0.9);
+  const far = { x: 0, y: 9000, width: 100, height: 50 };
+  expect(revealing(far, opening({ x: -124, y: 0, width: 248, height: 40_000 }, size, far), size)).toBeNull();
   expect(revealing({ x: 0, y: 100, width: 100, height: 50 }, view, size)).toBeNull();
   expect(revealing({ x: 0, y: 900, width: 100, height: 50 }, view, size)).toMatchObject({ x: view.x, zoom: 0.9 });
 });

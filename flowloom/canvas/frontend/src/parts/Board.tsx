@@ -137,8 +137,12 @@ function useCamera() {
       const size = element.getBoundingClientRect();
       if (size.width === 0 || size.height === 0) return;
       const view = flow.getViewport();
+      const { bounds, pieces } = session.state.drawing;
+      const marked = pieces.find((piece) => piece.type === "card" && piece.step.mark);
       flow.setViewport(
-        width ? { ...view, x: view.x + (size.width - width) / 2 } : opening(session.state.drawing.bounds, size),
+        width
+          ? { ...view, x: view.x + (size.width - width) / 2 }
+          : opening(bounds, size, cursor(session.state) ?? marked),
       );
       width = size.width;
       element.dataset.ready = "";
