@@ -1,7 +1,7 @@
 """Which steps of two versions of a flow are the same step, whether its settings differ, and what it reads."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from builder import references
@@ -54,25 +54,26 @@ class Likeness:
         """Old id to new id, where they differ."""
         gone = [place for place in old.nodes if place.id not in new.by_id]
         come = [place for place in new.nodes if place.id not in old.by_id]
-        for fits in (self._alike_in_place, self._alike, _in_place):
-            for place in list(gone):
-                if found := next((each for each in come if each.type == place.type and fits(place, each)), None):
-                    self.renamed[place.id] = found.id
-                    gone.remove(place)
-                    come.remove(found)
+        for by_settings, by_place in ((True, True), (True, False), (False, True)) if gone and come else ():
+            self._match(gone, come, by_settings, by_place)
         self.before: Mapping[str, str] = {new_id: old_id for old_id, new_id in self.renamed.items()}
         """New id to old id, where they differ."""
 
-    def _alike_in_place(self, old: Place, new: Place) -> bool:
-        return _in_place(old, new) and self._alike(old, new)
+    def _match(self, gone: list[Place], come: list[Place], by_settings: bool, by_place: bool) -> None:
+        def mark(place: Place, settings: dict[str, Any]) -> str:
+            return json.dumps([place.type, by_settings and settings, by_place and place.path])
 
-    def _alike(self, old: Place, new: Place) -> bool:
-        return not any(self._differences(old, new))
+        free: dict[str, list[Place]] = {}
+        taken = set(self.renamed.values())
+        for place in reversed(come):
+            if place.id not in taken:
+                free.setdefault(mark(place, settings_of(self.new.nodes[place])), []).append(place)
+        for place in gone:
+            if place.id not in self.renamed and (fitting := free.get(mark(place, self._as_named_now(place)))):
+                self.renamed[place.id] = fitting.pop().id
 
-    def _differences(self, old: Place, new: Place) -> Iterator[str]:
-        was = references.rewrite(settings_of(self.old.nodes[old]), self.renamed)
-        now = settings_of(self.new.nodes[new])
-        return (name for name, value in now.items() if not same(was.get(name), value))
+    def _as_named_now(self, old: Place) -> dict[str, Any]:
+        return references.rewrite(settings_of(self.old.nodes[old]), self.renamed)
 
     def now(self, old_id: str) -> Place | None:
         place = self.new.by_id.get(self.renamed.get(old_id, old_id))
@@ -85,8 +86,7 @@ class Likeness:
     def changes(self, place: Place) -> list[str]:
         """The settings that differ in a step of the new flow. For one that is new, that is its `type`."""
         old = self.then(place)
-        return list(self._differences(old, place)) if old and place in self.new.nodes else ["type"]
-
-
-def _in_place(old: Place, new: Place) -> bool:
-    return old.path == new.path
+        if old is None or place not in self.new.nodes:
+            return ["type"]
+        was = self._as_named_now(old)
+        return [name for name, value in settings_of(self.new.nodes[place]).items() if not same(was.get(name), value)]

@@ -69,7 +69,7 @@ class Earlier:
             )
         unchanged, references = self._known[place]
         outdated = not unchanged or "outdated" in entry.detail
-        if outdated and not (self.keep_laps and place is self.start.place):
+        if outdated and not (self.keep_laps and place is self.start.place and can_be_given(place)):
             return []
         with suppress(NotReached, KeyError):
             if self._same_input(self.trace.names(old), Scope(frame, place, previous), references):

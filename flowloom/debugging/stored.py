@@ -103,19 +103,19 @@ class OpenRun:
         return Spent.on(each for each in paid if self.trace.spot(each.key.partition(SUBFLOW)[0]).order(spot) == "at")
 
     def given(self, key: str) -> dict[str, Any]:
-        """What arrived at the step, under `previous`, and the value of each other name that its settings read."""
+        """The value of each name that the step read, or else what arrived at it."""
         spot = self.trace.spot(key)
         try:
             names = self.trace.names(spot)
         except NotReached:
             return {}
-        given = {"previous": names["previous"]}
+        given = {}
         for reference in reads(self.plan.nodes[spot.place]):
-            if reference.name in names and reference.name != "previous":
+            if reference.name in names:
                 whole = names[reference.name]
                 value = read(names, reference)
                 given[reference.name if value is whole else f"{reference.name}.{reference.part}"] = value
-        return given
+        return given or {"previous": names["previous"]}
 
     def edited_since(self, document: Document) -> list[str]:
         """The steps that were added, changed or removed between this run's version and `document`."""
@@ -167,7 +167,7 @@ class OpenRun:
 
     def label(self, key: str) -> str:
         spot = self.trace.spot(key)
-        return f"{spot.place.id} · {laps}" if (laps := spot.laps_in_words()) else spot.place.id
+        return f"{spot.place.id} ({laps})" if (laps := spot.laps_in_words()) else spot.place.id
 
 
 class StoredRuns:

@@ -53,7 +53,9 @@ def bars(opened: OpenRun) -> list[Bar]:
             starts[block] = min(start, starts.get(block, start))
     found = []
     for entry in opened.as_drawn:
-        parts = (each for each in opened.trace.work(entry.key) if each.part and SUBFLOW not in each.key)
+        parts = (
+            each for each in opened.trace.work(entry.key) if each.part and SUBFLOW not in each.key and each.seconds
+        )
         calls = [(each, clock.span(each)) for each in parts if each.model_calls or "tool" in each.detail]
         depth = len(opened.plan.by_id[entry.step].line) - 1
         found.append(Bar(entry, depth, (starts[entry.key], clock.span(entry)[1]), calls))

@@ -60,11 +60,11 @@ async def test_a_page_is_read_from_an_index(app):
 async def test_input_is_derived_for_each_item_and_round(app):
     opened = app.open(await app.run(NESTED))
     assert opened.given("each[2]/loop[1]/draft") == {"previous": {"name": "y"}, "round": 1}
-    assert opened.given("each[2]/loop[1]/fix") == {"previous": 'd{"name": "y"}1', "item.name": "y"}
+    assert opened.given("each[2]/loop[1]/fix") == {"item.name": "y"}
     assert opened.given("each[1]/loop[2]/draft") == {"previous": "fx", "round": 2}
     assert [opened.label(entry.key) for entry in opened.laps("fix")] == [
-        "fix · item 1, round 1",
-        "fix · item 2, round 1",
+        "fix (item 1, round 1)",
+        "fix (item 2, round 1)",
     ]
 
 

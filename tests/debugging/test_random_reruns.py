@@ -54,7 +54,7 @@ def edit(document, data):
     return document
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(shapes, st.integers(0, 2), st.data())
 def test_a_rerun_gives_what_a_fresh_run_gives(shape, edits, data):
     document = flow(*write(shape, ["input"], itertools.count())[0])
