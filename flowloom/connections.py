@@ -118,7 +118,9 @@ class Connections:
         key = self.vault.open(record["key"], record["base_url"]) if record["key"] else ""
         if key is None:
             raise StepError(
-                f"The key of '{name}' cannot be read here. Type it again on the Connections page.", final=True
+                f"The key of '{name}' cannot be read here. Type it again on the Connections page, "
+                "or set FLOWLOOM_SECRET_KEY to the master key that it was saved with.",
+                final=True,
             )
         return Connection.model_validate({**record, "key": key})
 

@@ -93,7 +93,7 @@ class Condition(Settings):
         if self.op in ALONE or not fixed:
             return
         if self.to is None or (self.to == "" and self.op not in ("equals", "not_equals")):
-            yield f'The condition "{self.words()}" has nothing to compare with. Fill in `to`.'
+            yield f'The condition "{self.words()}" has nothing to compare with. Fill that in (`to`).'
         elif self.op in ("greater_than", "less_than") and not _readings(self.to):
             yield f'The condition "{self.words()}" needs a number to compare with.'
         elif self.op == "matches":

@@ -35,7 +35,7 @@ steps:
           - id: order_answer
             type: template
             text: |-
-              {% if language == "zh" %}您最近的订单：{% else %}Your latest orders:{% endif %}
+              {% if language == "en" %}Your latest orders:{% else %}您最近的订单：{% endif %}
               {% for each in orders limit: 5 %}
               - **{{ each.order_id }}** {% if language == "zh" %}{{ each.product_zh }}：
                 {%- case each.status %}{% when "unpaid" %}待付款{% when "paid" %}已付款，待发货
@@ -62,8 +62,8 @@ steps:
             type: template
             text: |-
               {% assign products = found.shop_sells | default: found.products -%}
-              {% if found.found == 0 %}{% if language == "zh" %}没有找到这件商品。我们有：
-              {% else %}I could not find that product. We sell:
+              {% if found.found == 0 %}{% if language == "en" %}I could not find that product. We sell:
+              {% else %}没有找到这件商品。我们有：
               {% endif %}{% endif -%}
               {% for each in products -%}
               {% if language == "zh" %}- **{{ each.name_zh }}**：{{ each.price }} 美元，库存 {{ each.stock }} 件
@@ -84,12 +84,12 @@ steps:
           - {id: policy, type: tool, tool: refund_policy}
           - id: refund_answer
             type: template
-            text: '{% if language == "zh" %}{{ policy.policy_zh }}{% else %}{{ policy.policy }}{% endif %}'
+            text: '{% if language == "en" %}{{ policy.policy }}{% else %}{{ policy.policy_zh }}{% endif %}'
       - name: other
         otherwise: true
         steps:
           - id: sorry
             type: template
             text: >-
-              {% if language == "zh" %}抱歉，我只能回答订单、商品和退款方面的问题。{% else -%}
-              Sorry, I can only help with orders, products and refunds.{% endif %}
+              {% if language == "en" %}Sorry, I can only help with orders, products and refunds.
+              {%- else %}抱歉，我只能回答订单、商品和退款方面的问题。{% endif %}

@@ -8,6 +8,7 @@ from flowloom.ui.conflicts import show_conflict
 from flowloom.ui.form.bindings import flush
 from flowloom.ui.form.panels import settings_panel
 from flowloom.ui.runs.last_run import last_run_panel
+from flowloom.ui.runs.pins import pins_notice
 from flowloom.ui.session import errors_shown
 
 _TAB = "side-tab"
@@ -28,6 +29,7 @@ def side_panel(editor: Editor) -> None:
             tab = st.segmented_control(
                 "Panel",
                 _TABS,
+                default=st.session_state[_TAB],
                 required=True,
                 key=_TAB,
                 label_visibility="collapsed",
@@ -46,6 +48,8 @@ def side_panel(editor: Editor) -> None:
             else:
                 last_run_panel(editor)
         with st.container(key="side-foot", gap="xsmall"):
+            with st.container():
+                pins_notice(editor)
             chat_box(editor, show_chat)
 
 

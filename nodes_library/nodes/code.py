@@ -46,6 +46,9 @@ class Code(Node):
         return result.value
 
     def summary(self) -> str:
+        first = self.source.lstrip().partition("\n")[0]
+        if first.startswith("#"):
+            return shorten(first.lstrip("# "))
         return shorten(self.source.strip().rpartition("\n")[2]) or super().summary()
 
     def problems(self, catalog: Catalog) -> Iterator[str]:

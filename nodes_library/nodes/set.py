@@ -35,6 +35,9 @@ class Set(Node):
         return step.names["previous"]
 
     async def _value(self, step: Step) -> Any:
+        step.detail["kept_as"] = self.name
+        if self.name in step.chat.values:
+            step.detail["replaced"] = step.chat.values[self.name]
         return step.fill(self.value)
 
     def summary(self) -> str:

@@ -1,11 +1,14 @@
 """The `template` step."""
 
+import re
 from typing import Any
 
 from nodes_library.node import Node, PaletteEntry
 from nodes_library.settings import Template, setting
 from nodes_library.step import Step
 from nodes_library.values import shorten
+
+_TAGS = re.compile(r"{%[^%]*%}")
 
 
 class Text(Node):
@@ -33,4 +36,4 @@ class Text(Node):
         return step.fill(self.text)
 
     def summary(self) -> str:
-        return shorten(self.text)
+        return shorten(_TAGS.sub(" ", self.text[:2000]))

@@ -6,8 +6,6 @@ from typing import Any, Literal
 
 from nodes_library.conditions import Condition, Match, hold, in_words
 from nodes_library.errors import StepError
-from nodes_library.routing.by_meaning import route_by_meaning
-from nodes_library.routing.by_model import route_by_model
 from nodes_library.routing.route import Option, Route
 from nodes_library.settings import Settings, Steps, Template, setting
 from nodes_library.step import Step
@@ -82,9 +80,14 @@ class Router(Settings):
             return _by_rules(step, branches, given, many)
         options = [Option(each.name, each.description, each.examples, each.otherwise) for each in branches]
         if self.by == "meaning":
+            # Imported here, so that an exported flow ships only the way of routing that it uses.
+            from nodes_library.routing.by_meaning import route_by_meaning
+
             route = await route_by_meaning(step, given, options, many=many)
             if not (route.unsure and self.ask_model_when_unsure):
                 return route
+        from nodes_library.routing.by_model import route_by_model
+
         advice = step.text(self.instructions)
         return await route_by_model(
             step, given, options, many=many, instructions=advice, connection=self.connection, model=self.model

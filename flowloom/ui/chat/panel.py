@@ -1,15 +1,17 @@
 """The chat's parts: its menu, its turns, and the box to type in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
 
 from builder.header import Header
 from builder.plan import Plan
+from flowloom.documents import Files
 from flowloom.editing import Editor
 from flowloom.runner.options import RunOptions
 from flowloom.studio import USER_ERRORS
+from flowloom.ui.chat.files import typed
 from flowloom.ui.chat.inputs import inputs_form
 from flowloom.ui.chat.state import PAGE, OpenChat, chat_of
 from flowloom.ui.chat.turn import show_turn
@@ -93,17 +95,18 @@ def chat_box(editor: Editor, show_chat: Callable[[], None]) -> None:
 
     def submitted() -> None:
         show_chat()
-        _send(chat, st.session_state[_BOX])
+        _send(chat, *typed(st.session_state[_BOX]))
 
     asked = studio().runs.asking(chat.flow, chat.name)
-    st.chat_input("Type your reply" if asked else "Message this flow", key=_BOX, on_submit=submitted)
+    prompt = "Type your reply" if asked else "Message this flow"
+    st.chat_input(prompt, key=_BOX, on_submit=submitted, accept_file="multiple")
 
 
-def _send(chat: OpenChat, message: str) -> None:
+def _send(chat: OpenChat, message: str, uploads: Sequence[tuple[bytes, str]] = ()) -> None:
     flush()
     chat.lit, chat.refusal = None, ""
-    options = RunOptions(origin="page", pins=pins_of(chat.flow))
     try:
+        options = RunOptions(origin="page", pins=pins_of(chat.flow), files=studio().part(Files).attach(uploads))
         wait_for(studio().runs.start(chat.flow, message, thread=chat.name, inputs=chat.inputs, options=options))
     except USER_ERRORS as error:
         chat.refusal = f"The message was not sent.\n{error}"

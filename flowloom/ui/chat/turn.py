@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from builder.engine.run import SUBFLOW
-from flowloom.results import RunResult, open_questions, result_of
+from flowloom.results import OpenQuestion, RunResult, open_questions, result_of
+from flowloom.ui.chat.files import show_files
 from flowloom.ui.chat.questions import show_answered, show_question
 from flowloom.ui.chat.state import OpenChat
 from flowloom.ui.model_offer import model_offer
@@ -13,6 +14,7 @@ from flowloom.ui.navigation import show_run
 from flowloom.ui.session import errors_as_toasts, studio, wait_for
 from flowloom.ui.test_sets.add import add_to_tests_button
 from flowloom.ui.texts import counted, duration, plain, show_markdown, show_text, show_tree, show_value
+from nodes_library.documents.answers import in_words
 from nodes_library.journal import Entry
 from storage.runs import StoredRun
 
@@ -24,11 +26,13 @@ _MOST_QUESTIONS = 10
 
 def show_turn(chat: OpenChat, run: StoredRun, *, last: bool) -> None:
     with st.container(key=f"turn-{run.id}", gap="xsmall"):
-        show_text(run.message, "fl-user")
+        show_files(run.options.get("files", ()), run.id, sent=True)
+        if run.message or not run.options.get("files"):
+            show_text(run.message, "fl-user")
         history = studio().history
         if run.status == "running":
             asked = history.questions(run.id)
-            _running(run.id, run.attempt, {question.id for question in asked})
+            _running(run.id, run.attempt, _ids(asked))
             for question in asked[:_MOST_QUESTIONS]:
                 show_question(chat, run.id, question)
             if st.button("Stop", f"stop:{run.id}", icon=":material/stop_circle:", size="small"):
@@ -45,27 +49,26 @@ def show_turn(chat: OpenChat, run: StoredRun, *, last: bool) -> None:
 
 @st.fragment(run_every=_LOOK_SECONDS)
 def _running(run_id: str, attempt: int, asked: set[str]) -> None:
-    live = studio().runs.live.get(run_id)
-    if live is None:
-        studio().runs.owners.release_orphans()
-    run = studio().history.runs.get(run_id)
-    entries = list(live.entries.values()) if live else []
+    picture, run = studio().runs.picture(run_id), studio().history.runs.get(run_id)
     if not run or run.status != "running" or run.attempt != attempt:
         st.rerun()
-    if {each.id for each in open_questions(entries)} - asked and {
-        q.id for q in studio().history.questions(run_id)
-    } - asked:
+    # A question that was answered early is still open in the picture, so the database has the last word.
+    if _ids(open_questions(picture.entries)) - asked and _ids(studio().history.questions(run_id)) - asked:
         st.rerun()
     with st.container(gap="xsmall"):
-        _along_the_way(entries)
-        writing = list(live.writing.items())[:_MOST_WRITING] if live else []
-        for key, pieces in writing:
+        _along_the_way(picture.entries)
+        for key, text in list(picture.writing.items())[:_MOST_WRITING]:
             show_text(key, "fl-quiet")
-            show_markdown("".join(pieces), "fl-answer")
-        busy = [entry for entry in entries if entry.status == "running" and not entry.part]
-        if busy and not writing:
-            doing = live.progress.get(busy[-1].key) if live else None
-            show_text(doing or f"Running {busy[-1].step}…", "fl-quiet fl-busy")
+            show_markdown(text, "fl-answer")
+        busy = [entry for entry in picture.entries if entry.status == "running" and not entry.part]
+        if picture.queued:
+            show_text("Waiting for a worker…", "fl-quiet fl-busy")
+        elif busy and not picture.writing:
+            show_text(picture.progress.get(busy[-1].key) or f"Running {busy[-1].step}…", "fl-quiet fl-busy")
+
+
+def _ids(questions: list[OpenQuestion]) -> set[str]:
+    return {question.id for question in questions}
 
 
 def _along_the_way(entries: list[Entry]) -> None:
@@ -80,7 +83,7 @@ def _along_the_way(entries: list[Entry]) -> None:
         show_text(f"{len(notes) - _MOST_NOTES:,} earlier notes are left out.", "fl-quiet")
     for entry in notes[-_MOST_NOTES:]:
         if "said" in entry.detail:
-            show_markdown(entry.detail["said"], "fl-answer")
+            show_markdown(in_words(entry.detail["said"]), "fl-answer")
         elif "question" in entry.detail:
             show_answered(entry)
         elif "fell_back" in entry.detail:
@@ -88,7 +91,7 @@ def _along_the_way(entries: list[Entry]) -> None:
         elif SUBFLOW in entry.key:
             continue
         elif entry.part == "route":
-            show_text(f"{entry.step} picked {', '.join(entry.output['picked'])}. {entry.output['why']}", "fl-route")
+            show_text(f"{entry.step} → {', '.join(entry.output['picked'])}\n{entry.output['why']}", "fl-route")
         else:
             show_text(f"{entry.step}: {entry.detail['why']}", "fl-route")
 
@@ -97,8 +100,9 @@ def _outcome(chat: OpenChat, run: StoredRun, result: RunResult, last: bool) -> N
     if result.status == "done":
         if result.output in ("", None):
             show_text("The flow finished with an empty answer.", "fl-quiet")
-        else:
-            show_value(result.output, "fl-answer")
+        elif (words := in_words(result.output)) != "":
+            show_value(words, "fl-answer")
+    show_files(result.files, run.id)
     for question in result.waiting[:_MOST_QUESTIONS]:
         show_question(chat, run.id, question, in_box=last and question is _first_ask(result))
     if len(result.waiting) > _MOST_QUESTIONS:

@@ -3,6 +3,7 @@
 A change is found by comparing, not by a callback alone: Streamlit drops a callback when a newer event interrupts it.
 """
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from flowloom.studio import USER_ERRORS
 
 @dataclass
 class _Binding:
+    key: str
     stored: Any
     """The flow's value, as the widget would show it."""
     seen: Any
@@ -27,33 +29,35 @@ def _bindings() -> dict[str, _Binding]:
     return bindings
 
 
-def bind(key: str, stored: Any, save: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `stored` and call `save` with each new value."""
-    binding = _bindings().get(key)
-    if binding and binding.stored == stored and key in st.session_state:
-        binding.save = save
-    else:
-        if key not in st.session_state or st.session_state[key] != stored:
-            st.session_state[key] = stored
-        _bindings()[key] = _Binding(stored, stored, save)
-    return {"key": key, "on_change": _changed}
+def bind(name: str, stored: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+    """The `key`, `value` and `on_change` that make a widget show `stored` and call `save` with each new value.
+
+    A value that changed elsewhere gets a new widget. Putting it into the old one takes a message that the browser
+    can miss, and the old text would then come back as if it had been typed.
+    """
+    binding = _bindings().get(name)
+    if not binding or binding.key not in st.session_state or stored not in (binding.stored, binding.seen):
+        binding = _bindings()[name] = _Binding(f"{name}:{secrets.token_hex(4)}", stored, stored, save)
+    binding.stored, binding.save = stored, save
+    return {"key": binding.key, "value": binding.seen, "on_change": _changed}
 
 
-def refusal(key: str) -> str:
+def refusal(name: str) -> str:
     """Why what is typed in this widget could not be saved."""
-    return binding.error if (binding := _bindings().get(key)) else ""
+    return binding.error if (binding := _bindings().get(name)) else ""
 
 
 def flush() -> bool:
     """Save every widget that has changed. True if there was one."""
     bindings, changed = _bindings(), False
-    for key, binding in list(bindings.items()):
-        if key not in st.session_state:
-            del bindings[key]
-        elif (value := st.session_state[key]) != binding.seen:
+    for name, binding in list(bindings.items()):
+        if binding.key not in st.session_state:
+            del bindings[name]
+        elif (value := st.session_state[binding.key]) != binding.seen:
             binding.seen, binding.error, changed = value, "", True
             try:
                 binding.save(value)
+                binding.stored = value
             except USER_ERRORS as error:
                 binding.error = str(error)
     return changed

@@ -9,15 +9,18 @@ import streamlit as st
 
 from builder.flow_file import read_data, write_yaml
 from flowloom import gallery
+from flowloom.documents.names import collection_names
 from flowloom.ui.form.bindings import bind
 from flowloom.ui.form.field import Field
+from flowloom.ui.form.preview import show_preview
 from flowloom.ui.session import studio
 from flowloom.ui.texts import plain
 from nodes_library.settings import Holds
-from nodes_library.values import as_text
+from nodes_library.values import as_number, as_text
 
 _MOST_SEGMENTS = 3
 _MOST_FLOWS = 500
+_MOST_DIGITS = 15
 
 
 def control(field: Field) -> None:
@@ -36,6 +39,8 @@ def control(field: Field) -> None:
         _line(field)
     else:
         _data(field)
+    if field.holds(Holds.LIQUID) and field.target.step:
+        show_preview(field)
 
 
 def _reader(earlier: Any, only_text: bool) -> Callable[[str], Any]:
@@ -82,11 +87,15 @@ def _data(field: Field) -> None:
 
 
 def _number(field: Field) -> None:
-    value = field.value if isinstance(field.value, int | float) else None
-    # The node's own rules judge the number, so that one from a file is shown as it is.
-    step = 1 if field.kind is int else 0.1
-    look: dict[str, Any] = {"format": "%g"} if field.kind is float else {}
-    st.number_input(**field.bound(value and field.kind(value)), value=None, step=step, placeholder="Not set", **look)
+    # As text, so that it can be emptied, and so that a wrong value from a file shows. The node's rules judge it.
+    st.text_input(**field.bound(as_text(field.value), _as_number), placeholder="Not set")
+
+
+def _as_number(typed: str) -> Any:
+    number = as_number(typed)
+    if number is None or abs(number.adjusted()) > _MOST_DIGITS:
+        return typed.strip() or None
+    return int(number) if number == number.to_integral_value() else float(number)
 
 
 def _choice(field: Field) -> None:
@@ -96,18 +105,25 @@ def _choice(field: Field) -> None:
         word = str(choice).replace("_", " ")
         return str(labels.get(choice) or (word if word.isupper() else word.capitalize()))
 
-    widget: Any = st.segmented_control if len(field.choices) <= _MOST_SEGMENTS else st.selectbox
-    look: dict[str, Any] = {"required": True, "size": "small"} if len(field.choices) <= _MOST_SEGMENTS else {}
-    shown = field.value if field.value in field.choices else None
-    widget(options=field.choices, format_func=label, **field.bound(shown), **look)
+    bound = field.bound(field.value if field.value in field.choices else None)
+    if len(field.choices) <= _MOST_SEGMENTS:
+        look: dict[str, Any] = {"default": bound.pop("value"), "required": True, "size": "small"}
+        st.segmented_control(options=field.choices, format_func=label, **look, **bound)
+    else:
+        _select(list(field.choices), label, bound)
+
+
+def _select(options: list[Any], label: Callable[[Any], str], bound: dict[str, Any]) -> None:
+    value = bound.pop("value")
+    st.selectbox(options=options, index=options.index(value) if value in options else None, format_func=label, **bound)
 
 
 def _pick(field: Field, options: dict[str, str], empty: str) -> None:
     """One of what is saved or installed. A name that is not among them stays on offer, so that it is not lost."""
-    value = as_text(field.value) or None
-    options = options | ({value: value} if value and value not in options else {})
-    look: dict[str, Any] = {"index": 0 if field.info.is_required() and value else None, "placeholder": empty}
-    st.selectbox(options=list(options), format_func=lambda name: options.get(name, name), **field.bound(value), **look)
+    value = as_text(field.value)
+    options = ({} if value and field.info.is_required() else {"": empty}) | options
+    options.setdefault(value, value)
+    _select(list(options), lambda name: options.get(name, name), field.bound(value, lambda name: name or None))
 
 
 def _connection(field: Field) -> None:
@@ -124,6 +140,10 @@ def _flow(field: Field) -> None:
     _pick(field, saved | {gallery.PREFIX + name: f"Gallery: {name}" for name in gallery.names()}, "Choose a flow")
 
 
+def _collection(field: Field) -> None:
+    _pick(field, {name: name for name in collection_names(studio())}, "Choose a collection")
+
+
 def _tool(field: Field) -> None:
     tools = studio().toolbox.tools
     _pick(field, {name: name for name in tools}, "Choose a tool")
@@ -134,7 +154,10 @@ def _tool(field: Field) -> None:
 def _tools(field: Field) -> None:
     chosen = list(dict.fromkeys(map(as_text, field.value))) if isinstance(field.value, list) else []
     options = list(dict.fromkeys([*studio().toolbox.tools, *chosen]))
-    st.multiselect(options=options, placeholder="None", select_all=False, wrap=True, **field.bound(chosen))
+    bound = field.bound(chosen)
+    st.multiselect(
+        options=options, default=bound.pop("value"), placeholder="None", select_all=False, wrap=True, **bound
+    )
 
 
 def _arguments(field: Field) -> None:
@@ -172,6 +195,7 @@ _BY_WIDGET: dict[str, Callable[[Field], None]] = {
     "connection": _connection,
     "secret": _secret,
     "flow": _flow,
+    "collection": _collection,
     "tool": _tool,
     "tools": _tools,
     "arguments": _arguments,

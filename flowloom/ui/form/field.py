@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
+from builder.declarations import bare, model_of
 from builder.tree import Path
 from flowloom.ui.form.bindings import bind
 from flowloom.ui.form.target import Target
@@ -17,21 +17,6 @@ from nodes_library.settings import Holds
 
 Level = tuple[type[BaseModel], dict[str, Any]]
 """A class of settings with the values that it has here."""
-
-
-def bare(annotation: Any) -> Any:
-    """A type without its `Annotated` marks and its `| None`."""
-    if get_origin(annotation) is Annotated:
-        return bare(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        kinds = [kind for kind in get_args(annotation) if kind is not NoneType]
-        return bare(kinds[0]) if len(kinds) == 1 else annotation
-    return annotation
-
-
-def model_of(annotation: Any) -> type[BaseModel] | None:
-    kind = bare(annotation)
-    return kind if isinstance(kind, type) and issubclass(kind, BaseModel) else None
 
 
 @dataclass(frozen=True)
@@ -70,10 +55,6 @@ class Field:
 
     def holds(self, what: Holds) -> bool:
         return what in self.info.metadata
-
-    def rule(self, name: str) -> Any:
-        """A bound such as `ge`, if the field has it."""
-        return next((getattr(rule, name) for rule in self.info.metadata if hasattr(rule, name)), None)
 
     @property
     def shown(self) -> bool:

@@ -7,11 +7,12 @@ from typing import Any, get_args, get_origin
 import streamlit as st
 from pydantic import BaseModel
 
+from builder.declarations import model_of
 from builder.edits import AddBranch, MoveBranch, RemoveBranch
 from builder.tree import Path
 from flowloom.ui.form.bindings import bind, flush, refusal
 from flowloom.ui.form.controls import control
-from flowloom.ui.form.field import Field, Level, model_of
+from flowloom.ui.form.field import Field, Level
 from flowloom.ui.form.target import Target
 from flowloom.ui.session import errors_as_toasts
 from flowloom.ui.texts import plain
