@@ -30,3 +30,16 @@ async def test_the_calculator_uses_its_tools_for_one_step_and_for_two(app):
         ("multiply", [7, 12]),
     ]
     assert "84" in result.output
+
+
+async def test_the_shop_desk_splits_a_question_and_answers_from_the_shop(app):
+    result = await app.run("gallery:shop-desk", "Where is order 1002, and is the smart watch in stock?")
+    print(result.output)
+    assert result.status == "done", result.error
+    assert set(result.state["desk"]) == {"order", "product"}
+    asked = str([given for _, given in calls(app, result)]).lower()
+    assert "1002" in asked
+    assert "smart watch" in asked
+    assert any(fact in result.state["order_agent"].lower() for fact in ("shipped", "sample-1002", "headphones"))
+    assert "in stock" in result.state["product_agent"].lower()
+    assert "watch" in result.output.lower()
