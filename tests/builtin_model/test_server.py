@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import httpx
+import httpx2
 import psutil
 import pytest
 
@@ -28,7 +28,7 @@ def model(tmp_path):
 def ask(connection, **headers):
     headers = {"Authorization": f"Bearer {connection.key.get_secret_value()}"} | headers
     url = f"{connection.base_url}/chat/completions"
-    return httpx.post(url, json=QUESTION, headers=headers, timeout=120, trust_env=False)
+    return httpx2.post(url, json=QUESTION, headers=headers, timeout=120, trust_env=False)
 
 
 def test_one_private_server_however_many_ask(model):
