@@ -45,6 +45,7 @@ class Editor:
         self._flows = flows
         self._undo: deque[_Change] = deque(maxlen=UNDO_DEPTH)
         self._redo: deque[_Change] = deque(maxlen=UNDO_DEPTH)
+        self._problems: list[Problem] | None = None
         self.selection = Selection()
         self.conflicts: list[EditConflict] = []
         """Oldest first. `conflict` is the one that `resolve` settles."""
@@ -172,7 +173,7 @@ class Editor:
     def _show(self, flow: SavedFlow) -> None:
         self.flow = flow
         self.outline: Outline = outline(flow.document)
-        self._problems: list[Problem] | None = None
+        self._problems = None
         self._select(self.selection)
 
     def _select(self, selection: Selection | None) -> None:

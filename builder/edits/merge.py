@@ -35,7 +35,7 @@ def _merge(base: Any, mine: Any, theirs: Any, field: str) -> Any:
         return theirs
     if isinstance(base, dict) and isinstance(mine, dict) and isinstance(theirs, dict):
         return _merge_objects(base, mine, theirs)
-    sides = [[] if side is _ABSENT else side for side in (base, mine, theirs)]
+    sides: list[Any] = [[] if side is _ABSENT else side for side in (base, mine, theirs)]
     if field in _IDENTITY and all(isinstance(side, list) for side in sides):
         named = [{_IDENTITY[field](entry): entry for entry in side} for side in sides]
         if all(len(entries) == len(side) for entries, side in zip(named, sides, strict=True)):

@@ -49,7 +49,7 @@ def test_a_flow_is_built_by_keyboard_alone(page, server):
 def test_the_palette_is_searched_by_what_a_step_does(page, server):
     canvas = open_canvas(page, server, flow())
     canvas.root.get_by_role("searchbox").click()
-    page.keyboard.type("classify")
+    page.keyboard.type("intent")
     expect(canvas.root.locator(".entry")).to_have_text(["Router"])
     canvas.press("Enter")
     expect(canvas.step("router")).to_be_visible()
