@@ -18,20 +18,23 @@ def mermaid_text(studio: "Studio", document: Document) -> str:
     return mermaid(parts_of(studio, document).main)
 
 
-def check_python(studio: "Studio", document: Document) -> None:
-    """Raise `FlowloomError` if the flow could not run as a Python project."""
+def python_files(studio: "Studio", document: Document) -> "Files":
+    """Raises `FlowProblems` for a flow that cannot run."""
+    from builder.export.project import python_project
+
     studio.toolbox.reload()
     if problems := studio.flows.problems(document):
         raise FlowProblems(problems)
-
-
-def python_files(studio: "Studio", document: Document) -> "Files":
-    from builder.export.project import python_project
-
-    check_python(studio, document)
     connections = studio.connections
     known = [*connections.saved(), *filter(None, [connections.environment])]
     return python_project(parts_of(studio, document), known, next(iter(connections.model_names()), None))
+
+
+def python_notes(studio: "Studio", document: Document) -> list[str]:
+    """What stays behind when a flow that has no problems is exported as Python."""
+    from builder.export.project import left_behind
+
+    return left_behind(parts_of(studio, document))
 
 
 def file_stem(flow_name: object) -> str:

@@ -12,6 +12,7 @@ from builder.flow_file import INCLUDED, read_flow, write_yaml
 from builder.problems import FlowProblems, Problem
 from builder.tree import Document
 from flowloom import gallery
+from flowloom.documents.names import collection_names
 from flowloom.flows import UNTITLED, SavedFlow
 from flowloom.placing import Placing
 from nodes_library.errors import FlowloomError
@@ -25,7 +26,7 @@ FindFlow = Callable[[str], Document | None]
 
 def parts_of(studio: "Studio", document: Document, find_flow: FindFlow | None = None) -> Parts:
     """The flow with what it needs, and without keys."""
-    return without_keys(_gathered(studio, document, find_flow or studio.flows.flow).by_name(), _stored_keys(studio))
+    return without_keys(_gathered(studio, document, find_flow or studio.flows.flow).by_name(), stored_keys(studio))
 
 
 def bundle_text(studio: "Studio", document: Document, included: Mapping[str, Document] | None = None) -> str:
@@ -92,7 +93,7 @@ def _gathered(studio: "Studio", document: Document, find_flow: FindFlow) -> Part
     return Parts.of(document, find_flow, [added.data for added in studio.toolbox.added() if added.tools])
 
 
-def _stored_keys(studio: "Studio") -> Iterator[str]:
+def stored_keys(studio: "Studio") -> Iterator[str]:
     for record in studio.connections.store.all().values():
         if record["key"] and (key := studio.vault.open(record["key"], record["base_url"])):
             yield key
@@ -111,6 +112,9 @@ def _missing(studio: "Studio", whole: Parts) -> Iterator[str]:
     for name in whole.named("secret"):
         if name not in secrets:
             yield f"The secret '{shorten(name)}' is missing. Add it on the Connections page."
+    for name in whole.named("collection"):
+        if name.casefold() not in map(str.casefold, collection_names(studio)):
+            yield f"The documents of '{shorten(name)}' are not in the file. Add them on the Documents page."
     for name, data in whole.tools.items():
         if is_program(data) and not data.get("command"):
             yield f"The MCP server '{name}' is a program, which no file may set up. Add it by hand on the Tools page."
@@ -125,6 +129,10 @@ def _own_things(studio: "Studio", document: Document, whole: Parts, placing: Pla
     for name, data in whole.tools.items():
         if name not in placing.tools and (data.get("command") or not is_program(data)):
             yield f"It uses your {'MCP server' if data['kind'] == 'mcp' else 'tool'} '{name}', as you set it up."
+    for name in whole.named("collection"):
+        if name.casefold() in map(str.casefold, collection_names(studio)):
+            yield f"It searches your collection '{name}'."
+    secrets = whole.named("secret")
     for secret in studio.connections.saved("secret"):
-        if secret.name in whole.named("secret"):
+        if secret.name in secrets:
             yield f"It uses your secret '{secret.name}', which is sent only to {secret.base_url}."

@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 from unicodedata import normalize
 
+from builder import standalone
 from builder.bundle import ToolData, is_program, tool_names
 from builder.export.parts import Parts, free_name
 from builder.export.source import Call, Code, assignment, import_line
@@ -17,7 +18,6 @@ from nodes_library.tools.custom.kinds import KINDS, read_definition
 _OPENING = '"""A flow as a LangGraph graph. Run it with: python graph.py "message"."""'
 _CLOSING = 'if __name__ == "__main__":\n    run_on_terminal(graph)'
 _FROM_BUILDER = ("create_loop_graph", "create_parallel_graph", "create_sequential_graph")
-_STANDALONE = ["END_OF_ROUND", "NEXT_ROUND", "Flow", "FlowState", "Fork", "LoopState", "branch", "branches", "each_item", "empty_chain", "finished", "for_each", "group", "picked", "repeat", "run_on_terminal", "step"]
 _NOT_SETTINGS = ("id", "type", "steps", "between", "branches", "flowloom", "samples")
 _LONGEST_CHAIN = 32
 """LangGraph's cost per step grows with the size of its graph, so a longer chain is written in parts."""
@@ -28,7 +28,7 @@ class GraphSource:
         self.imports: defaultdict[str, set[str]] = defaultdict(set, pathlib={"Path"})
         self._statements: list[str] = []
         classes = [kind.__name__ for kind in (*node_types().values(), *KINDS.values())]
-        self._taken = {*dir(builtins), *keyword.kwlist, *_FROM_BUILDER, *_STANDALONE, *classes}
+        self._taken = {*dir(builtins), *keyword.kwlist, *_FROM_BUILDER, *standalone.__all__, *classes}
         self._taken |= {"Path", "McpProgram", "flow", "graph", "l", "O", "I"}
         self._classes: dict[str, type] = {}
         used = parts.named("tool")
@@ -60,7 +60,7 @@ class GraphSource:
 
     def _class(self, kind: type) -> str:
         name = kind.__name__
-        if name in _STANDALONE or self._classes.setdefault(name, kind) is not kind:
+        if name in standalone.__all__ or self._classes.setdefault(name, kind) is not kind:
             name = re.sub(r"\W", "_", kind.__module__).title().replace("_", "") + name
         self.imports[kind.__module__].add(kind.__name__ + f" as {name}" * (name != kind.__name__))
         return name

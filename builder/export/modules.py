@@ -17,6 +17,7 @@ from pathlib import Path
 from builder.export.parts import Parts, router_asks_model, router_of
 from builder.standalone.services import CLIENTS
 from nodes_library.builtin import tools_by_module
+from nodes_library.documents import sample
 from nodes_library.plugins import BUILTIN, added_by, installed_tools, node_types
 
 ROOT = Path(__file__).parents[2]
@@ -24,15 +25,18 @@ ROOT = Path(__file__).parents[2]
 _OWN = ("builder", "nodes_library")
 _ALWAYS = ("builder.graphs", "nodes_library.builtin")
 _ROUTING = "nodes_library.routing.by_"
-_ON_DEMAND = ("builder", "nodes_library.tools.custom", "nodes_library.documents", "nodes_library.plugins")
+_ON_DEMAND = ("builder", "nodes_library.tools.custom", "nodes_library.plugins")
 """These serve many kinds of flow, so importing one does not mean that its work is done."""
+_DOCUMENTS = "nodes_library.documents"
 _CUSTOM = "nodes_library.tools.custom."
 _TOOL_WORK = {
+    "documents": [f"{_CUSTOM}collection"],
     "http": ["nodes_library.http_request"],
     "code": ["nodes_library.sandbox"],
     "openapi": ["nodes_library.network"],
     "mcp": [f"{_CUSTOM}mcp_server", f"{_CUSTOM}mcp_sessions", f"{_CUSTOM}mcp_session"],
 }
+_WITH_FILES = {"file", "http", "openapi", "mcp"}
 _COME_WITH_PYDANTIC = ("pydantic_core", "typing_extensions")
 
 
@@ -53,12 +57,19 @@ class Needs:
         things = [node_types()[step["type"]] for step in parts.steps]
         tools = [installed_tools()[name] for name in parts.named("tool") if name in installed_tools()]
         self.plugins = {point for thing in (*dict.fromkeys(things), *tools) if (point := added_by(thing)) != BUILTIN}
+        reads_files = self.plugins or _meets_files(parts)
+        self._on_demand = _ON_DEMAND if reads_files else (*_ON_DEMAND, _DOCUMENTS)
         for module in (*_ALWAYS, *imported):
-            self._import(module, working=not module.startswith(_ON_DEMAND))
+            self._import(module, working=not module.startswith(self._on_demand))
         for module in _work_of(parts):
             self._import(module, working=True)
         for file in (file for point in self.plugins for file in _package_files(point.module)):
             self._follow(file, working=True, shipped=False)
+        if "library" in self.services:
+            self._import(CLIENTS["library"][0], working=True)
+            self.files.update(sample.FOLDER.glob("*.md"))
+        if _file_of(f"{_DOCUMENTS}.files") in self.files:
+            self._import(f"{_DOCUMENTS}.answers", working=False)
 
     @property
     def requirements(self) -> list[str]:
@@ -89,7 +100,13 @@ class Needs:
             self.services |= uses.services
         for module in uses.at_top | (own_work if working else set()):
             if not module.startswith(_ROUTING) and (shipped or module.startswith(_OWN)):
-                self._import(module, working=working and not module.startswith(_ON_DEMAND))
+                self._import(module, working=working and not module.startswith(self._on_demand))
+
+
+def _meets_files(parts: Parts) -> bool:
+    """Whether it can make, fetch or search a file. An export takes no attachments, so otherwise it reads none."""
+    kinds = {step["type"] for step in parts.steps} | {data["kind"] for data in parts.tools.values()}
+    return bool(kinds & _WITH_FILES or parts.named("collection") or "search_shop_handbook" in parts.named("tool"))
 
 
 def _work_of(parts: Parts) -> Iterator[str]:

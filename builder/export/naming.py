@@ -1,4 +1,4 @@
-"""Finds and changes the flows, tools, connections and secrets that a flow or a tool's definition names."""
+"""Finds and changes the flows, tools, connections, secrets and collections that a flow or a tool's definition names."""
 
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
@@ -11,7 +11,7 @@ from builder.bundle import ToolData
 from builder.tree import Document, walk
 from nodes_library.plugins import node_types
 
-Kind = Literal["flow", "tool", "connection", "secret"]
+Kind = Literal["flow", "tool", "connection", "secret", "collection"]
 Name = tuple[Kind, str]
 Change = Callable[[Kind, str], str]
 
@@ -21,6 +21,7 @@ _KINDS: dict[Any, Kind] = {
     "tools": "tool",
     "connection": "connection",
     "secret": "secret",
+    "collection": "collection",
 }
 """By the form control of the setting, so that a node type from another package needs to declare nothing more."""
 
@@ -43,6 +44,8 @@ def renamed(document: Document, names: Mapping[Name, str]) -> Document:
 def names_in_tool(data: ToolData) -> Iterator[Name]:
     if data["kind"] == "flow":
         yield "flow", data["flow"]
+    if data["kind"] == "documents":
+        yield "collection", data["collection"]
     if secret := data.get("request", data).get("connection"):
         yield "secret", secret
     for secret in data.get("secret_environment", {}).values():

@@ -15,18 +15,33 @@ from builder.export.modules import ROOT, Needs
 from builder.export.parts import Parts
 from builder.export.source import WIDTH
 from builder.header import Header
-from builder.standalone.environment import DEFAULT, command_variable, model_variables, secret_variables
+from builder.names import FILES
+from builder.standalone.environment import DEFAULT, command_variable, folder_variable, model_variables, secret_variables
+from builder.tree import Document, find, walk
 from nodes_library.connection import Connection
+from nodes_library.documents import sample
 from nodes_library.errors import FlowloomError
+from nodes_library.plugins import node_types
+from nodes_library.settings import Holds
+from nodes_library.sources import python_needs, sources
+from nodes_library.templates import references
 from nodes_library.values import shorten
 
 Files = dict[str, bytes]
 """By their paths inside the project."""
 
 _SEARCH = Connection(name="tavily", kind="secret", base_url="https://api.tavily.com")
+_RUFF = f"""line-length = {WIDTH}
+target-version = "py311"
+
+[lint]
+select = ["E", "F", "W", "I", "B", "UP", "SIM", "RUF", "ASYNC", "S102", "S307"]
+ignore = ["RUF001", "ASYNC109"]
+per-file-ignores = {{ "graph.py" = ["E501"] }}
+"""
 _NOTES = {
     "shop": "The sample shop is kept in memory, so it starts afresh with each process.",
-    "meaning": "The router's model is downloaded from huggingface.co on first use.",
+    "meaning": "The model that compares meanings is downloaded from huggingface.co on first use.",
 }
 
 
@@ -41,8 +56,8 @@ def python_project(parts: Parts, connections: Iterable[Connection], default: str
         "requirements.txt": "\n".join(needs.requirements) + "\n",
         "langgraph.json": json.dumps(config, indent=2) + "\n",
         ".env.example": _env_example(parts, needs, {(each.kind, each.name): each for each in connections}, default),
-        ".gitignore": ".env\n.venv/\n.langgraph_api/\n__pycache__/\n",
-        "ruff.toml": f"line-length = {WIDTH}\n",
+        ".gitignore": ".env\n.venv/\n.langgraph_api/\n__pycache__/\nflowloom-files/\n",
+        "ruff.toml": _RUFF,
     }
     modules = {file.relative_to(ROOT).as_posix(): file.read_bytes() for file in sorted(needs.files)}
     return {name: text.encode() for name, text in texts.items()} | modules
@@ -55,10 +70,32 @@ def as_zip(files: Files) -> bytes:
     return buffer.getvalue()
 
 
+def left_behind(parts: Parts) -> list[str]:
+    """What the flow has in the application and lacks as a project, each with what to do about it."""
+    notes = [f"A key was left out of {place}. {REMOVED} stands where it was." for place in removed_from(parts)]
+    for name in _own_collections(parts):
+        cure = f"Put them in a folder, and set {folder_variable(name)} to it."
+        notes.append(f"The documents of '{name}' are not included. {cure}")
+    if any(map(_reads_attachments, parts.documents)):
+        notes.append(f"The project takes no attached files, so `{FILES}` is always empty there.")
+    return notes
+
+
+def _own_collections(parts: Parts) -> list[str]:
+    return [name for name in parts.named("collection") if name != sample.NAME]
+
+
+def _reads_attachments(document: Document) -> bool:
+    texts = [each for step in walk(document) for each in sources(node_types()[step["type"]], step)]
+    names = {name for text, language, _ in texts if language is Holds.PYTHON for name in python_needs(text)}
+    names |= {each.name for text, language, _ in texts if language is Holds.LIQUID for each in references(text)}
+    return FILES in names and not find(document, FILES)
+
+
 def _readme(parts: Parts, needs: Needs) -> str:
     header = Header.model_validate({key: value for key, value in parts.main.items() if value is not None})
     notes = [note for service, note in _NOTES.items() if service in needs.services]
-    notes += [f"A key was left out of {_words(place)}. See `{REMOVED}` in graph.py." for place in removed_from(parts)]
+    notes += map(_words, left_behind(parts))
     notes += [f"The package {point.dist.name} adds steps or tools." for point in needs.plugins if point.dist]
     inputs = [f"`--input` {_words(each.name)}" + " (required)" * (each.default is None) for each in header.inputs]
     notes += [f"Its inputs: {', '.join(inputs)}."] * bool(inputs)
@@ -107,6 +144,9 @@ def _sections(
         claim(names["url"], name)
         about = f"The secret '{name}'." + " Without it, the web is searched with DuckDuckGo." * (name in optional)
         yield about, {names[part]: values.get(part, "") for part in names}
+    for name in _own_collections(parts):
+        claim(folder_variable(name), name)
+        yield f"The folder with the documents of '{name}'.", {folder_variable(name): ""}
     for name, data in parts.tools.items():
         if is_program(data):
             claim(command_variable(name), name)

@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from pydantic import SecretStr
 
 from nodes_library.connection import Connection
-from nodes_library.errors import FlowloomError, StepError
+from nodes_library.errors import FlowloomError, NoSuchSecret, StepError
 from nodes_library.models.presets import PRESETS
 
 DEFAULT = "environment"
@@ -17,7 +17,7 @@ DEFAULT = "environment"
 
 
 def prefix(kind: str, name: str) -> str:
-    """How the variables of a connection, secret or MCP server begin."""
+    """How the variables of a connection, secret, collection or MCP server begin."""
     word = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_").upper()
     mark = "" if word and name.isascii() else sha256(name.encode()).hexdigest()[:6].upper()
     return "_".join(filter(None, ("FLOWLOOM", kind.upper(), word, mark)))
@@ -42,8 +42,14 @@ def command_variable(server: str) -> str:
     return f"{prefix('mcp', server)}_COMMAND"
 
 
+def folder_variable(collection: str) -> str:
+    return f"{prefix('collection', collection)}_FOLDER"
+
+
 class Environment:
     def __init__(self, file: Path | None) -> None:
+        self.folder = file.absolute().parent if file else Path()
+        """Where relative paths start."""
         try:
             self._in_file = dotenv_values(file, encoding="utf-8-sig", interpolate=False) if file else {}
         except UnicodeDecodeError:
@@ -70,7 +76,9 @@ class Environment:
         url, key = self.get(names["url"]), self._key(names)
         if not (url and key):
             cure = f"Set {names['url']} and {names['key']}, both in .env or both in the environment."
-            raise StepError(f"It needs the secret '{name}'. {cure}", final=True)
+            # A key that was set in the wrong place is a mistake to report, even for a secret that is optional.
+            kind = StepError if self.get(names["key"]) else NoSuchSecret
+            raise kind(f"It needs the secret '{name}'. {cure}", final=True)
         header = self.get(names["header"]) or "Authorization"
         return Connection(name=name, kind="secret", base_url=url, key=key, header=header)
 

@@ -6,9 +6,11 @@ which rides in the state: after a question or a failure, the flow runs again and
 
 import asyncio
 import json
+import sys
 import weakref
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -60,6 +62,7 @@ class Output(TypedDict, total=False):
     error: str | None
     usage: dict[str, int]
     replies: list[str]
+    files: list[dict[str, Any]]
     messages: Annotated[list[AnyMessage], add_messages]
 
 
@@ -197,6 +200,7 @@ class _Runner:
             "state": self.program.state(journal),
             "usage": {name: sum(getattr(entry, name) for entry in entries) for name in _USAGE},
             "replies": [entry.detail["said"] for entry in entries if "said" in entry.detail],
+            "files": await self._files(outcome.output, list(entries)),
             "run": _packed(run, journal) if outcome.status in ("waiting", "failed") else "",
             "just_failed": outcome.status == "failed",
         }
@@ -204,3 +208,21 @@ class _Runner:
             update["messages"] = [answer := AIMessage(as_text(outcome.output), id=str(uuid4()))]
             chat.note_calls(answer, entries)
         return update | {"memory": json.dumps(chat.memory)}
+
+    async def _files(self, output: Any, entries: list[Entry]) -> list[dict[str, Any]]:
+        """The files that the run gives its user, each with its `content`."""
+        # Only a flow that has used a shelf comes with the modules for files.
+        if "nodes_library.documents.files" not in sys.modules:
+            return []
+        from nodes_library.documents.answers import files_given
+
+        def read(file_id: str) -> dict[str, Any]:
+            shelf = self.services.files
+            return shelf.get(file_id).descriptor() | {"content": shelf.content(file_id)}
+
+        files = []
+        for file in files_given(output, entries):
+            # A model or a server can write something that only looks like a file.
+            with suppress(FlowloomError):
+                files.append(await asyncio.to_thread(read, file["file"]))
+        return files

@@ -1,4 +1,4 @@
-"""The services of a flow that runs by itself. Its sample shop is kept in memory."""
+"""The services of a flow that runs by itself. Its sample shop and its files are kept in memory."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from nodes_library.tools.custom.definition import Definition
 
 CLIENTS = {
+    "library": ("builder.standalone.library", "Folders"),
+    "files": ("nodes_library.documents.files", "Shelf"),
     "models": ("nodes_library.models.client", "Models"),
     "meaning": ("nodes_library.meaning.service", "Meaning"),
     "network": ("nodes_library.network", "Network"),
@@ -52,6 +54,14 @@ class EnvironmentServices:
     def shop(self) -> Any:
         return _client("shop")
 
+    @cached_property
+    def files(self) -> Any:
+        return _client("files")
+
+    @cached_property
+    def library(self) -> Any:
+        return _client("library", self.meaning, self.environment)
+
     async def connection(self, name: str | None) -> Connection:
         return self.environment.model(name)
 
@@ -63,8 +73,6 @@ class EnvironmentServices:
         for client in map(vars(self).get, CLIENTS):
             if close := getattr(client, "aclose", None):
                 await close()
-            elif close := getattr(client, "close", None):
-                close()
 
 
 def _client(name: str, *arguments: Any) -> Any:

@@ -3,6 +3,8 @@
 import json
 import sys
 from argparse import ArgumentParser
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -15,6 +17,7 @@ from nodes_library.errors import FlowloomError
 from nodes_library.values import as_text
 
 _THREAD: RunnableConfig = {"configurable": {"thread_id": "terminal"}}
+_FILES = Path("flowloom-files")
 _RESULT = ("status", "output", "state", "usage", "error", "replies")
 
 
@@ -34,7 +37,7 @@ def run_on_terminal(graph: Graph) -> None:
     try:
         for message in iter(lambda: _typed("> "), None) if given.message is None else [given.message]:
             status = _report(_send(graph, {"input": message, "inputs": inputs}), as_json=given.json)
-    except FlowloomError as error:
+    except (FlowloomError, OSError) as error:
         parser.exit(2, f"{error}\n")
     except KeyboardInterrupt:
         sys.exit(130)
@@ -93,4 +96,12 @@ def _report(result: dict[str, Any], *, as_json: bool) -> str:
         # As UTF-8, because a pipe on Windows would otherwise refuse most of the world's letters.
         sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
         sys.stdout.flush()
+    for file in result["files"]:
+        # In a folder of their own, because a model may have chosen the name.
+        _FILES.mkdir(exist_ok=True)
+        name = _FILES / file["name"]
+        names = (name.with_stem(f"{name.stem} {number}") if number > 1 else name for number in count(1))
+        path = next(path for path in names if not path.exists())
+        path.write_bytes(file["content"])
+        print(f"Saved {path}", file=sys.stderr)
     return str(result["status"])

@@ -22,7 +22,7 @@ def export(flow: str, form: str, out: Path | None, force: bool) -> None:
     Without --out, a flow file or diagram is printed, and a project goes to a new folder named after the flow.
     """
     from builder.export.keys import REMOVED, removed_from
-    from flowloom.exporting import file_stem, mermaid_text, python_files
+    from flowloom.exporting import file_stem, mermaid_text, python_files, python_notes
     from flowloom.transfer import bundle_text, parts_of
 
     async def work(studio: "Studio") -> None:
@@ -34,12 +34,14 @@ def export(flow: str, form: str, out: Path | None, force: bool) -> None:
             files, target = python_files(studio, found.document), out or Path(file_stem(found.document.get("name")))
             zipped = target.suffix.lower() == ".zip"
             _write({target: as_zip(files)} if zipped else {target / name: each for name, each in files.items()}, force)
-            click.echo(f"Wrote {target}. Its README.md says how to run it.", err=True)
+            notes = [f"Wrote {target}. Its README.md says how to run it.", *python_notes(studio, found.document)]
         else:
             text = (bundle_text if form == "yaml" else mermaid_text)(studio, found.document).encode()
             _write({out: text}, force) if out and str(out) != "-" else click.echo(text, nl=False)
-        for place in removed_from(parts_of(studio, found.document)) if form != "mermaid" else ():
-            click.echo(f"A key was left out of {place}. {REMOVED} stands where it was.", err=True)
+            places = removed_from(parts_of(studio, found.document)) if form == "yaml" else []
+            notes = [f"A key was left out of {place}. {REMOVED} stands where it was." for place in places]
+        for note in notes:
+            click.echo(note, err=True)
 
     with_studio(work)
 

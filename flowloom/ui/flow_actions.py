@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from builder.problems import FlowProblems
-from flowloom.exporting import file_stem, mermaid_text, python_files
+from flowloom.exporting import file_stem, mermaid_text, python_files, python_notes
 from flowloom.transfer import bundle_text
 from flowloom.ui.session import errors_shown, studio
 from flowloom.ui.texts import plain
@@ -50,12 +50,12 @@ def download_buttons(flow_id: str, name: str) -> None:
 
 @st.dialog("Export as Python", width="large")
 def _python(flow_id: str, name: str) -> None:
-    from builder.export.keys import REMOVED
     from builder.export.project import as_zip
 
-    with errors_shown():
+    with st.container(key="python-export"), errors_shown():
+        document = studio().flows.get(flow_id).document
         try:
-            files = python_files(studio(), studio().flows.get(flow_id).document)
+            files = python_files(studio(), document)
         except FlowProblems as error:
             lines = ["Put these right first:", *map(str, error.problems[:_MOST_PROBLEMS])]
             st.error(plain("\n".join(lines)), icon=":material/error:")
@@ -66,6 +66,6 @@ def _python(flow_id: str, name: str) -> None:
             st.space("stretch")
             look: dict[str, Any] = {"type": "primary", "icon": ":material/download:", "on_click": "ignore"}
             st.download_button("Download the project", as_zip(files), file_name(name, "zip"), "application/zip", **look)
-        if REMOVED in source:
-            st.warning(f"A key that was typed into the flow is left out. `{REMOVED}` stands where it was.")
+        if notes := python_notes(studio(), document):
+            st.warning(plain("\n".join(notes)), icon=":material/warning:")
         st.code(source[:_LONGEST_SHOWN] + "\n…" * (len(source) > _LONGEST_SHOWN), "python", height=440)
