@@ -27,7 +27,7 @@ _HINTS = {
 
 @dataclass
 class _Request:
-    """One flow's dialog. Closing it loses neither the words nor the proposal."""
+    """One flow's dialog. A request that was sent goes on while it is closed."""
 
     open: bool = False
     connecting: bool = False

@@ -72,7 +72,7 @@ def test_with_no_model_it_offers_one_and_then_writes_a_new_flow(page, model, tmp
         page.get_by_label("What should it do?").fill("Say goodbye")
         press(page, "Propose")
         press(page, "Accept")
-        expect(page.get_by_label("Flow name")).to_have_value("Farewell")
+        expect(page).to_have_title("Farewell · Flowloom")
         assert server.flows().resolve("Farewell").document == wanted
         assert server.document(flow_id) == flow(GREET)
     assert "Traceback" not in server.log.read_text()

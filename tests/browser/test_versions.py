@@ -23,7 +23,8 @@ def show(page, view):
 
 
 def box(page):
-    return page.get_by_label("The flow as YAML")
+    """A box that is being replaced stays below the new one until the script has finished."""
+    return page.get_by_label("The flow as YAML").first
 
 
 def retype(page, old, new):
@@ -126,6 +127,6 @@ def test_two_tabs_in_conflict_lose_neither_edit(context, server):
     first.reload()
     Canvas(first).select("greet")
     clash("Coucou", "Qué tal", "Keep both")
-    expect(second.get_by_label("Flow name")).to_have_value("Shared (my edit)")
+    expect(second).to_have_title("Shared (my edit) · Flowloom")
     assert texts(server, server.flows().resolve("Shared (my edit)").id) == ["Qué tal"]
     assert texts(server, flow_id) == ["Coucou"]
