@@ -12,6 +12,7 @@ from builder.engine.scope import Scope
 from builder.engine.spots import Spot
 from builder.outline import Place
 from nodes_library.journal import Entry, Journal
+from nodes_library.services import Services
 
 if TYPE_CHECKING:
     from builder.engine.program import Program
@@ -32,6 +33,8 @@ class Trace:
     inputs: Mapping[str, Any]
     kept: KeptValues = field(default_factory=KeptValues)
     files: list[dict[str, Any]] = field(default_factory=list)
+    services: Services | None = None
+    """Needed only to read `files`."""
 
     def spot(self, key: str) -> Spot:
         return Spot.of(self.program.plan, key)
@@ -50,8 +53,7 @@ class Trace:
     def frame(self, spot: Spot) -> Frame:
         entry = self.journal.get(spot.key)
         chat = PastChat(self.kept, entry.started if entry else inf)
-        # Reading names needs no services.
-        run = Run(cast(Any, None), chat, self.journal, files=self.files)
+        run = Run(cast(Services, self.services), chat, self.journal, files=self.files)
         frame = Frame(run, self.program, self.message, self.inputs, chat)
         for loop in spot.place.loops:
             number, listed = spot.numbers[loop.id], self.journal.get(frame.key(loop), "items")

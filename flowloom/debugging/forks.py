@@ -16,7 +16,7 @@ from flowloom.flows import NotFound
 from flowloom.history import History
 from flowloom.runner.live import StoredChat
 from nodes_library.journal import Entry
-from nodes_library.services import Chat, Turn
+from nodes_library.services import Chat, Services, Turn
 from storage.run_lists import RunLists
 from storage.runs import StoredRun
 
@@ -41,54 +41,37 @@ def ancestor(history: History, run_id: str) -> StoredRun:
     raise NotFound("The run that this one was forked from has been deleted. Send the message again.")
 
 
-def trace_of(history: History, run: StoredRun) -> Trace:
+def trace_of(history: History, run: StoredRun, services: Services) -> Trace:
     journal, fork = history.journal(run.id), fork_of(run)
     entries = list(journal.entries.values())
     if fork is None:
-        kept = _chat_around(history, run, entries)
+        first, changes = _chat_from(history, run, entries)
+        kept = KeptValues(first, changes or entries)
     else:
         original = history.runs.get(fork.original)
-        kept = KeptValues(_first_values(history, original) if original else {}, entries)
+        kept = KeptValues(_chat_from(history, original)[0] if original else {}, entries)
     files = run.options.get("files", [])
-    return Trace(history.programs.pinned(run.snapshot), journal, run.message, run.inputs, kept, files)
+    return Trace(history.programs.pinned(run.snapshot), journal, run.message, run.inputs, kept, files, services)
 
 
-def _first_values(history: History, run: StoredRun) -> dict[str, Any]:
-    if run.chat == run.id:
-        return {}
-    entries = history.entries(run.id)
-    return _chat_around(history, run, entries).at(_began(run, entries))
-
-
-def _began(run: StoredRun, entries: list[Entry]) -> float:
-    """A run may have stood in line behind the chat's message before it."""
-    return min((entry.started for entry in entries), default=run.started)
-
-
-def _chat_around(history: History, run: StoredRun, entries: list[Entry]) -> KeptValues:
-    """Today's values wound back to the run's start, and each change from there to its end, whichever run made it."""
+def _chat_from(
+    history: History, run: StoredRun, entries: list[Entry] | None = None
+) -> tuple[dict[str, Any], list[Entry]]:
+    """The chat's values wound back to the run's start, and each change since, whichever run made it."""
     values = history.chats.values(run.flow, run.chat) if run.chat != run.id else {}
     if not values:
-        return KeptValues({}, entries)
-    began = _began(run, entries)
-    ended = max((entry.started + entry.seconds for entry in entries), default=began)
-    lists, last, changed, meanwhile = RunLists(history.runs.database), {}, set(), []
-    for row in lists.parts(run.flow, run.chat, KEPT):
-        if not (name := kept_name(row["key"], row["detail"])):
-            continue
-        if row["started"] < began:
-            last[name] = row
-            continue
-        changed.add(name)
-        if row["started"] <= ended and row["run"] != run.id:
-            meanwhile.append(row)
-    rows = [*(row for name, row in last.items() if name in changed), *meanwhile]
-    outputs = lists.outputs([(row["run"], row["key"]) for row in rows], KEPT)
-    others = [
-        Entry(row["key"], "", KEPT, "done", output, row["detail"], row["started"])
-        for row, output in zip(rows, outputs, strict=True)
-    ]
-    return KeptValues({name: value for name, value in values.items() if name not in changed}, [*others, *entries])
+        return {}, []
+    # A run may have stood in line behind the chat's message before it.
+    began = min((entry.started for entry in entries or history.entries(run.id)), default=run.started)
+    rows = RunLists(history.runs.database).parts_since(run.flow, run.chat, KEPT, began)
+    changes = [Entry(**{name: value for name, value in row.items() if name != "run"}) for row in rows]
+    for change in reversed(changes):
+        if name := kept_name(change.key, change.detail):
+            if "replaced" in change.detail:
+                values[name] = change.detail["replaced"]
+            else:
+                values.pop(name, None)
+    return values, changes
 
 
 @dataclass
@@ -111,11 +94,11 @@ def as_fork(history: History, stored: StoredRun, run: Run) -> Run:
     if fork is None:
         return run
     parent, original = ancestor(history, stored.options["parent"]), ancestor(history, fork.original)
-    values = KeptValues(_first_values(history, original), run.journal.entries.values()).at(inf)
+    values = KeptValues(_chat_from(history, original)[0], run.journal.entries.values()).at(inf)
     run = replace(run, chat=_ForkedChat(StoredChat(history.chats, original, {}), values))
     if run.only:
         return run
-    trace, plan = trace_of(history, parent), history.programs.pinned(stored.snapshot).plan
+    trace, plan = trace_of(history, parent, run.services), history.programs.pinned(stored.snapshot).plan
     likeness = Likeness(trace.program.plan, plan)
     return replace(
         run, earlier=Earlier(parent.id, trace, likeness, Spot.of(plan, fork.start), fork.edited, fork.keep_laps)

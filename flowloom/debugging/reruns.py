@@ -77,7 +77,7 @@ class Reruns:
         plan = Plan(document)
         place = _place(plan, step_id)
         inside = {each.id for each in (place, *place.inside())}
-        outside = {*plan.by_id, *place.given_names} - inside - set(plan.end.given_names)
+        outside = {*plan.by_id, *place.given_names} - inside - set(plan.end.given_names) | {"chat"}
         if needed := next((name for name in _read_within(plan, place) if name in outside), None):
             cure = "Send the flow a message first, then try the step with that run's values."
             raise BadInput(f"'{step_id}' reads '{needed}', which has no value yet. {cure}")

@@ -15,6 +15,7 @@ from builder.tree import Document
 from flowloom.debugging.forks import fork_of, trace_of
 from flowloom.runner.events import Event, Narrator
 from nodes_library.journal import Entry
+from nodes_library.values import shorten
 from storage.run_lists import RunLists
 from storage.runs import StoredRun
 
@@ -113,7 +114,7 @@ class OpenRun:
         for reference in reads(self.plan.nodes[spot.place]):
             if reference.name in names:
                 whole = names[reference.name]
-                value = read(names, reference)
+                value = read({reference.name: whole}, reference)
                 given[reference.name if value is whole else f"{reference.name}.{reference.part}"] = value
         return given or {"previous": names["previous"]}
 
@@ -165,14 +166,16 @@ class OpenRun:
                 latest[entry.step] = {"type": "step", "step": entry.step, "status": "running", **kept}
         return list(latest.values())
 
-    def label(self, key: str) -> str:
+    def label(self, key: str, width: int = 100) -> str:
+        """The step's id, in at most `width` characters, with its item and round."""
         spot = self.trace.spot(key)
-        return f"{spot.place.id} ({laps})" if (laps := spot.laps_in_words()) else spot.place.id
+        name = shorten(spot.place.id, width)
+        return f"{name} ({laps})" if (laps := spot.laps_in_words()) else spot.place.id
 
 
 class StoredRuns:
     def __init__(self, studio: "Studio") -> None:
-        self.history, self.lists = studio.history, RunLists(studio.database)
+        self.history, self.services, self.lists = studio.history, studio.services, RunLists(studio.database)
         self._at_rest = lru_cache(_KEPT_OPEN)(lambda run_id, *_: self._read(self.history.run(run_id)))
 
     def open(self, run_id: str) -> OpenRun:
@@ -183,4 +186,4 @@ class StoredRuns:
         )
 
     def _read(self, run: StoredRun) -> OpenRun:
-        return OpenRun(run, trace_of(self.history, run))
+        return OpenRun(run, trace_of(self.history, run, self.services))

@@ -6,6 +6,7 @@ from flowloom.debugging.reruns import Reruns
 from flowloom.debugging.stored import StoredRuns
 from tests.support.harness import Harness, harness
 from tests.support.model_server import ModelServer
+from tests.support.postgres import database_url, postgres, postgres_url  # noqa: F401
 
 
 class Debugger(Harness):

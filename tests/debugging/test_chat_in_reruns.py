@@ -3,6 +3,7 @@
 import pytest
 
 from flowloom.flows import NotFound
+from storage.tables import runs
 from tests.support.harness import flow, llm, text
 
 pytestmark = pytest.mark.anyio
@@ -12,15 +13,15 @@ COUNTING = flow(llm("before", "was {{ chat.n }}"), COUNT, llm("after", "{{ input
 
 
 async def test_memory_and_values_are_those_of_the_original(app, model):
-    runs = [await app.run(COUNTING, message, thread="t") for message in ("one", "two", "three")]
+    results = [await app.run(COUNTING, message, thread="t") for message in ("one", "two", "three")]
     original = model.requests[3].messages
-    again = runs[1]
+    again = results[1]
     for step, model_calls in (("after", 1), ("count", 1), ("before", 2), ("after", 1)):
         again = await app.rerun(again, step, COUNTING)
-        assert (again.state, again.usage.model_calls) == (runs[1].state, model_calls)
+        assert (again.state, again.usage.model_calls) == (results[1].state, model_calls)
         assert model.requests[-1].messages == original
-    assert (await app.alone(runs[1], "after", COUNTING)).output == "<two 2>"
-    assert [app.open(run).given("before")["chat.n"] for run in (*runs, again)] == [None, 1, 2, 1]
+    assert (await app.alone(results[1], "after", COUNTING)).output == "<two 2>"
+    assert [app.open(run).given("before")["chat.n"] for run in (*results, again)] == [None, 1, 2, 1]
     assert (await app.run(COUNTING, "four", thread="t")).output == "<four 4>"
     assert [message["content"] for message in model.requests[-1].messages[:-1:2]] == ["one", "two", "three"]
 
@@ -38,9 +39,9 @@ async def test_an_included_flows_values_carry_on_from_its_reused_rounds(app):
     app.studio.flows.create(flow(COUNT, text("says", "{{ chat.n }}"), name="Counter"))
     sub = {"id": "sub", "type": "flow", "flow": "Counter"}
     document = flow({"id": "loop", "type": "repeat", "max_rounds": 3, "steps": [sub]})
-    runs = [await app.run(document, thread="t") for _ in range(3)]
-    again = await app.rerun(runs[1], "loop[3]/sub", document)
-    assert again.output == runs[1].output == 6
+    results = [await app.run(document, thread="t") for _ in range(3)]
+    again = await app.rerun(results[1], "loop[3]/sub", document)
+    assert again.output == results[1].output == 6
     assert "reused" in app.entries(again)["loop[2]/sub", ""].detail
 
 
@@ -53,3 +54,10 @@ async def test_a_waiting_rerun_keeps_its_values_and_says_so_if_the_chat_is_gone(
     assert "forked from has been deleted" in (await app.answer(waiting)).error
     with pytest.raises(NotFound, match="has been deleted"):
         await app.rerun(waiting, "ok", document)
+
+
+async def test_values_are_known_after_the_runs_that_kept_them_are_gone(app):
+    results = [await app.run(COUNTING, message, thread="t") for message in ("one", "two", "three")]
+    with app.studio.database.transaction() as connection:
+        connection.execute(runs.delete().filter_by(id=results[0].run))
+    assert (await app.rerun(results[1], "before", COUNTING)).state == results[1].state

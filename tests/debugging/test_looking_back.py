@@ -8,12 +8,13 @@ from sqlalchemy import event
 
 from flowloom.debugging.comparing import compare
 from flowloom.debugging.preview import preview_template
+from flowloom.debugging.reruns import Reruns
 from flowloom.debugging.stored import Spent, StoredRuns
 from flowloom.debugging.timeline import bars
 from flowloom.runner.options import RunOptions
 from nodes_library.connection import Connection
 from storage.tables import journal, runs
-from tests.support.harness import flow, group, llm, text
+from tests.support.harness import flow, group, harness, llm, text
 from tests.support.model_server import calls
 
 pytestmark = pytest.mark.anyio
@@ -140,3 +141,18 @@ async def test_two_runs_line_up_across_renames_and_removed_steps(app):
         ("c", "same", []),
         ("z", "only_second", []),
     ]
+
+
+async def test_lists_and_reruns_work_on_each_database_with_any_character(home, model, database_url):
+    document = flow({"id": "keep", "type": "set", "name": "n"}, llm("a", "{{ chat.n }}"), llm("b", "{{ a }}"))
+    async with harness(home, model.url, database_url=database_url) as app:
+        first = await app.run(document, "x\0y", thread="t")
+        again = await app.studio.part(Reruns).rerun(first.run, "a", output="\0", document=document)
+        assert (await app.studio.runs.wait(again)).output == "<\0>"
+        lists = app.studio.part(StoredRuns).lists
+        (newest,) = lists.page("file:test", 1)
+        (oldest,) = lists.page("file:test", 5, newest.cursor, "done")
+        assert [(line.origin, line.model_calls, line.tokens) for line in (newest, oldest)] == [
+            ("rerun", 1, 7),
+            (None, 2, 14),
+        ]

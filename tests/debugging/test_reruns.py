@@ -6,7 +6,9 @@ import pytest
 
 from builder.edits import Rename, SetSetting, apply
 from builder.header import BadInput
+from flowloom.documents.files import Files
 from flowloom.flows import NotFound
+from flowloom.runner.options import RunOptions
 from tests.support.harness import flow, group, llm, text
 from tests.support.model_server import Failure, calls
 
@@ -164,3 +166,12 @@ async def test_what_cannot_be_rerun_is_refused_with_the_cure(app):
         await app.rerun(first, "loop", LOOP, output="x")
     with pytest.raises(BadInput, match="not plain JSON"):
         await app.rerun(first, "s4", LOOP, output=float("nan"))
+
+
+async def test_attachments_go_along_and_count_as_input(app):
+    files = app.studio.part(Files).attach([(b"Dear Sir", "letter.txt")])
+    document = flow(llm("read", "{{ files.first.text }}"), text("last", "{{ read }} {{ files.first.name }}"))
+    first = await app.run(document, options=RunOptions(files=files))
+    again = await app.rerun(first, "last", document)
+    assert (again.output, app.asked) == (first.output, [])
+    assert app.open(again).given("read")["files"][0]["text"] == "Dear Sir"

@@ -70,10 +70,11 @@ def _row(name: str, verdict: str, first: str, second: str) -> str:
 
 
 def _pair(pair: Pair, first: OpenRun, second: OpenRun) -> str:
-    verdict = f'<small class="fl-{pair.verdict}">{_VERDICTS[pair.verdict]}</small>'
+    one, other = _outcome(first, pair.first), _outcome(second, pair.second)
+    inside = pair.verdict == "differs" and pair.second and second.plan.by_id[pair.second.step].chains and one == other
+    verdict = f'<small class="fl-{pair.verdict}">{"Differs inside" if inside else _VERDICTS[pair.verdict]}</small>'
     if pair.settings:
         verdict += f"<small>Changed: {escape(', '.join(pair.settings))}</small>"
-    one, other = _outcome(first, pair.first), _outcome(second, pair.second)
     texts = _marked(one, other) if pair.first and pair.second else (_marked(one, one)[0], _marked(other, other)[0])
     return _row(pair.label, verdict, texts[0] + _facts(first, pair.first), texts[1] + _facts(second, pair.second))
 

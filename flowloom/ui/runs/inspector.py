@@ -39,6 +39,8 @@ def whole_run(opened: OpenRun) -> None:
     if run.inputs:
         heading("Inputs")
         show_exact(run.inputs)
+    if files := run.options.get("files"):
+        show_text("Attached: " + ", ".join(str(file.get("name")) for file in files), "fl-quiet")
     if run.error:
         st.error(plain(run.error), icon=":material/error:")
     elif run.status == "done":
@@ -105,7 +107,7 @@ def _title(entry: Entry, step: Entry) -> str:
     failed = entry.status == "failed" or ("tool" in detail and entry.part and "error" in (entry.output or {}))
     facts = [entry.key.partition(SUBFLOW)[2].partition("/")[2]] * inner + ["failed"] * bool(failed)
     facts += [duration(entry.seconds)] if entry.seconds and entry is not step else []
-    return f":material/{icon}: {plain(title)}" + "".join(f" :gray[· {plain(fact)}]" for fact in facts)
+    return f":material/{icon}: {plain(title)}" + "".join(f" · {plain(fact)}" for fact in facts)
 
 
 def _part(opened: OpenRun, entry: Entry, *, own: bool, key: str) -> None:
@@ -141,7 +143,11 @@ def _labelled(label: str, value: Any) -> None:
 
 def _message_text(message: dict[str, Any]) -> str:
     calls = (f"{call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls", ()))
-    return "\n".join(filter(None, [as_text(message.get("content")), *calls]))
+    content = message.get("content")
+    pieces = (
+        [piece.get("text", "(a picture)") for piece in content] if isinstance(content, list) else [as_text(content)]
+    )
+    return "\n".join(filter(None, [*pieces, *calls]))
 
 
 def _request(opened: OpenRun, entry: Entry, key: str) -> None:

@@ -16,7 +16,7 @@ from flowloom.ui.runs.inspector import step_details, step_heading, whole_run
 from flowloom.ui.runs.laps import lap_picker
 from flowloom.ui.runs.place import is_open
 from flowloom.ui.runs.progress import open_question, run_controls
-from flowloom.ui.runs.words import badge
+from flowloom.ui.runs.words import badge, heading
 from flowloom.ui.session import studio
 from flowloom.ui.texts import ago, show_text
 
@@ -30,6 +30,7 @@ def last_run_panel(editor: Editor) -> None:
     if run is None:
         show_text("Nothing has run in this chat yet. Send a message, then click a step to see what it did.", "fl-quiet")
         if place:
+            heading(place.id)
             step_actions(Subject(editor, place, light), _HERE)
         return
     opened = studio().part(StoredRuns).open(run.id)

@@ -18,12 +18,13 @@ def timeline(opened: OpenRun, stepper: Stepper) -> None:
     if not rows:
         show_text("No step has finished.", "fl-quiet fl-nothing")
         return
+    chosen = stepper.entry
+    at = next(number for number, row in enumerate(rows) if row.entry is chosen)
+    page = paged(rows, f"timeline:{opened.run.id}:{at}", at)
     total = max(row.span[1] for row in rows) or 1e-3
     ticks = "".join(f"<span>{duration(total * n / 4) if n else 0}</span>" for n in range(5))
     st.html(f'<div class="fl-ticks fl-quiet" style="margin-left:{_LABEL_WIDTH}px">{ticks}</div>')
-    chosen = stepper.entry
-    at = next(number for number, row in enumerate(rows) if row.entry is chosen)
-    for number, row in paged(rows, f"timeline:{opened.run.id}:{at}", at):
+    for number, row in page:
         key = f"pick-{'on' if row.entry is chosen else 'off'}-{number}"
         with st.container(key=key, horizontal=True, wrap=False, vertical_alignment="center", gap=None):
             _, icon, colour = STATUSES[row.entry.status]
@@ -31,7 +32,7 @@ def timeline(opened: OpenRun, stepper: Stepper) -> None:
                 icon, colour = taken[1], "violet"
             label = (
                 "&emsp;" * min(row.depth, _DEEPEST)
-                + f":{colour}[:material/{icon}:] {plain(opened.label(row.entry.key))}"
+                + f":{colour}[:material/{icon}:] {plain(opened.label(row.entry.key, 14))}"
             )
             st.button(
                 label,
