@@ -60,7 +60,7 @@ def step(step_id: str) -> GraphNode:
     return step_id, run
 
 
-def _block(step_id: str, graph: Graph, drive: Callable[[Any, StepRun, Graph], Awaitable[Any]]) -> GraphNode:
+def block(step_id: str, graph: Graph, drive: Callable[[Any, StepRun, Graph], Awaitable[Any]]) -> GraphNode:
     # LangGraph finds `graph` in the closure, and so knows it as this node's subgraph.
     async def run(state: Any) -> dict[str, Any]:
         work: Work = lambda step: drive(step.frame.program.plan.nodes[step.place], step, graph)  # noqa: E731
@@ -77,7 +77,7 @@ async def _outcome(graph: Graph, state: FlowState) -> Any:
         return halt
 
 
-async def _sends(state: Fork) -> list[Send]:
+async def picked(state: Fork) -> list[Send]:
     return state["sends"]
 
 
@@ -91,21 +91,22 @@ async def _fork(graph: Graph, sends: list[Send]) -> list[Any]:
 
 
 def group(step_id: str, branches: Sequence[tuple[str, Graph]]) -> GraphNode:
-    def branch(number: int, name: str, steps: Graph) -> GraphNode:
-        async def run(state: Any) -> dict[str, Any]:
-            return {"results": [(number, await _outcome(steps, state))]}
-
-        return _branch_node(number, name), run
-
     nodes = [branch(number, name, steps) for number, (name, steps) in enumerate(branches)]
-    return _block(step_id, create_parallel_graph(nodes, Fork, step_id, branches_fn=_sends), _run_group)
+    return block(step_id, create_parallel_graph(nodes, Fork, step_id, branches_fn=picked), run_group)
+
+
+def branch(number: int, name: str, steps: Graph) -> GraphNode:
+    async def run(state: Any) -> dict[str, Any]:
+        return {"results": [(number, await _outcome(steps, state))]}
+
+    return _branch_node(number, name), run
 
 
 def _branch_node(number: int, name: str) -> str:
     return f"{number + 1}. {re.sub('[:|]', ' ', name)}"
 
 
-async def _run_group(node: Parallel, step: StepRun, graph: Graph) -> Any:
+async def run_group(node: Parallel, step: StepRun, graph: Graph) -> Any:
     given = {branch.name: step.previous for branch in node.branches}
     if router := node.router:
 
@@ -123,7 +124,11 @@ async def _run_group(node: Parallel, step: StepRun, graph: Graph) -> Any:
 
 
 def for_each(step_id: str, steps: Graph) -> GraphNode:
-    async def worker(lane: Any) -> dict[str, Any]:
+    return block(step_id, create_parallel_graph([worker(steps)], Fork, step_id, branches_fn=picked), run_map)
+
+
+def worker(steps: Graph) -> GraphNode:
+    async def run(lane: Any) -> dict[str, Any]:
         results = []
         for frame in lane["laps"]:
             lap = frame.laps[-1]
@@ -134,10 +139,10 @@ def for_each(step_id: str, steps: Graph) -> GraphNode:
                 break
         return {"results": results}
 
-    return _block(step_id, create_parallel_graph([worker], Fork, step_id, branches_fn=_sends), _run_map)
+    return "worker", run
 
 
-async def _run_map(node: ForEach, step: StepRun, graph: Graph) -> list[Any]:
+async def run_map(node: ForEach, step: StepRun, graph: Graph) -> list[Any]:
     async def listed(part: Step) -> list[Any]:
         return node.listed(part)
 
@@ -149,13 +154,13 @@ async def _run_map(node: ForEach, step: StepRun, graph: Graph) -> list[Any]:
 
 
 def repeat(step_id: str, steps: Graph, between: Graph | None = None) -> GraphNode:
-    nodes: list[NodeLike] = [("round", steps), ("check", _end_round)]
+    nodes: list[NodeLike] = [("round", steps), ("check", end_round)]
     way_back: list[NodeLike] = [("between", between)] if between else []
-    way_back.append(("next round", _next_round))
-    return _block(step_id, create_loop_graph(nodes, LoopState, step_id, until=_finished, between=way_back), _run_loop)
+    way_back.append(("next round", next_round))
+    return block(step_id, create_loop_graph(nodes, LoopState, step_id, until=finished, between=way_back), run_loop)
 
 
-async def _run_loop(node: Repeat, step: StepRun, graph: Graph) -> Any:
+async def run_loop(node: Repeat, step: StepRun, graph: Graph) -> Any:
     step.detail["rounds"] = 1
     last = await graph.ainvoke({"previous": step.previous, "frame": step.frame.entering(Lap(step.place, 1))})
     if node.result is None:
@@ -171,7 +176,7 @@ def _loop_detail(frame: Frame) -> dict[str, Any]:
     return entry.detail
 
 
-async def _end_round(state: LoopState) -> dict[str, Any]:
+async def end_round(state: LoopState) -> dict[str, Any]:
     frame = state["frame"]
     lap = frame.laps[-1]
     node = cast(Repeat, frame.program.plan.nodes[lap.block])
@@ -185,11 +190,11 @@ async def _end_round(state: LoopState) -> dict[str, Any]:
     return {"finished": why is not None}
 
 
-async def _finished(state: LoopState) -> bool:
+async def finished(state: LoopState) -> bool:
     return state["finished"]
 
 
-async def _next_round(state: LoopState) -> dict[str, Any]:
+async def next_round(state: LoopState) -> dict[str, Any]:
     frame = state["frame"]
     lap = frame.laps[-1]
     _loop_detail(frame)["rounds"] = lap.number + 1

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from flowloom.cli.common import Refused, find_flow
-from flowloom.cli.running import _json_option, _report
+from flowloom.cli.running import json_option, report
 
 if TYPE_CHECKING:
     from flowloom.studio import Studio
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 @click.option("--output", metavar="TEXT", help="What STEP gives in place of running.")
 @click.option("--output-json", metavar="JSON", help="The same, for a number, list or object.")
 @click.option("--alone", is_flag=True, help="Run only STEP, and nothing after it.")
-@click.option("--keep-laps", is_flag=True, help="Keep STEP's other items and earlier rounds, even if it has changed.")
-@_json_option
+@click.option("--fresh", is_flag=True, help="If STEP has changed, also run its other items and earlier rounds again.")
+@json_option
 def rerun(
-    run_id: str, step: str, output: str | None, output_json: str | None, alone: bool, keep_laps: bool, as_json: bool
+    run_id: str, step: str, output: str | None, output_json: str | None, alone: bool, fresh: bool, as_json: bool
 ) -> None:
     """Run RUN again from STEP, as a new run of the flow as it is now.
 
@@ -45,9 +45,9 @@ def rerun(
         reruns = studio.part(Reruns)
         if alone:
             return await reruns.try_step(run_id, step, document=found.document)
-        return await reruns.rerun(run_id, step, output=value, keep_laps=keep_laps, document=found.document)
+        return await reruns.rerun(run_id, step, output=value, keep_laps=not fresh, document=found.document)
 
-    _report(start, as_json)
+    report(start, as_json)
 
 
 COMMANDS = [rerun]

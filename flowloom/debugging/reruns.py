@@ -43,7 +43,7 @@ class Reruns:
         step: str,
         *,
         output: Any = NOTHING,
-        keep_laps: bool = False,
+        keep_laps: bool = True,
         document: Document | None = None,
     ) -> str:
         """Run `step` and all that comes after it again. Other steps run only if their settings or inputs changed.

@@ -30,6 +30,7 @@ steps:
           - 我的订单到哪了？
           - 快递什么时候能送到？
           - 发货了吗？
+          - 买的东西还没收到
         steps:
           - {id: orders, type: tool, tool: list_orders}
           - id: order_answer
@@ -52,6 +53,7 @@ steps:
           - Do you sell smart watches?
           - Is this item in stock?
           - What features does this model have?
+          - Do you have it in another colour or size?
           - Can you recommend something to buy?
           - 这个键盘多少钱？
           - 你们有智能手表卖吗？
@@ -79,6 +81,7 @@ steps:
           - It does not work and I do not want it any more
           - 我要退款
           - 怎么办理退货？
+          - 尺码不合适想换货
           - 东西坏了，不想要了
         steps:
           - {id: policy, type: tool, tool: refund_policy}

@@ -19,7 +19,7 @@ from nodes_library.models.reading import Reader
 from nodes_library.values import shorten
 
 CONNECT_SECONDS = 10
-SILENCE_SECONDS = 300
+SILENCE_SECONDS = 600
 """A local model may read a long prompt for minutes before its first word."""
 ANSWER_SECONDS = 1800
 STREAM_BYTES = 10 * limits.OUTPUT_BYTES

@@ -12,7 +12,7 @@ from nodes_library.models.fields import Misfit, in_words, read_answer
 from nodes_library.models.memory import to_remember
 from nodes_library.models.messages import Conversation, Message, user
 from nodes_library.models.tool_use import Toolbox
-from nodes_library.node import Catalog, PaletteEntry
+from nodes_library.node import Acting, Catalog, PaletteEntry
 from nodes_library.nodes.llm import Llm
 from nodes_library.settings import setting
 from nodes_library.step import Step
@@ -20,7 +20,7 @@ from nodes_library.tools.tool import Tool
 from nodes_library.values import nearest, shorten
 
 
-class Agent(Llm):
+class Agent(Acting, Llm):
     """A chat model that may use tools, as often as it needs, before it answers.
 
     The output is the final answer only; the tool calls stay in its trace. A tool's error goes back to the model, which

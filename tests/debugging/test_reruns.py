@@ -73,12 +73,12 @@ async def test_an_earlier_change_reruns_only_the_steps_that_it_reaches(app):
     assert app.asked == ["bdry", "e"]
 
 
-async def test_earlier_rounds_of_a_changed_step_are_kept_only_on_request(app):
+async def test_earlier_rounds_of_a_changed_step_are_kept_unless_asked_otherwise(app):
     first, document = await app.run(LOOP, "m"), changed(LOOP, "s4", prompt="x{{ previous }}")
     fresh = await app.run(document, "m")
-    again = await app.rerun(first, "loop[3]/s4", document)
+    again = await app.rerun(first, "loop[3]/s4", document, keep_laps=False)
     assert (again.output, again.usage.model_calls) == (fresh.output, 12)
-    kept = await app.rerun(first, "loop[3]/s4", document, keep_laps=True)
+    kept = await app.rerun(first, "loop[3]/s4", document)
     assert [prompt[0] for prompt in app.asked] == ["x", "5"]
     assert (await app.rerun(kept, "loop[3]/s5", document)).output == fresh.output
 

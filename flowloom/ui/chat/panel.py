@@ -78,7 +78,7 @@ def _welcome(editor: Editor, chat: OpenChat, header: Header) -> None:
     if header.description:
         show_text(header.description.strip())
     if not editor.document.get("steps"):
-        show_text("Drag a node from the left onto the canvas. Then send a message here and watch it run.", "fl-quiet")
+        show_text("Drag a step from the left onto the canvas. Then send a message here and watch it run.", "fl-quiet")
     elif not header.samples:
         show_text("Send a message below, and watch it make its way through the flow.", "fl-quiet")
     if header.samples:

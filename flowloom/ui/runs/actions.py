@@ -103,6 +103,7 @@ def _rerun(subject: Subject) -> None:
     has_laps = "/" in subject.key and can_be_given(subject.place)
     keep_laps = has_laps and st.checkbox(
         "Keep this step's other items and earlier rounds as they were",
+        value=True,
         help="Otherwise they run again too if the step has changed, as they would for a new message.",
     )
 
