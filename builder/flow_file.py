@@ -1,13 +1,14 @@
 """Reads and writes flow files: YAML 1.2 or JSON. Reading one runs nothing."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
-from builder.tree import Document, depth, walk_paths
+from builder.tree import Document, Path, depth, walk_paths
 from nodes_library import limits
 from nodes_library.errors import FlowloomError
-from nodes_library.yaml_text import BadYaml, TooBig, TooDeep, lines_of, read_yaml, write_yaml
+from nodes_library.yaml_text import BadYaml, TooBig, TooDeep, lines_in, read_yaml, write_yaml
 
 __all__ = ["FORMAT", "INCLUDED", "UnreadableFlow", "check_limits", "lines_of", "read_data", "read_flow", "write_yaml"]
 
@@ -29,10 +30,24 @@ def read_flow(data: bytes | str) -> Document:
     """The document in a file. It may still have problems; `builder.checks` finds those."""
     if len(data) > limits.FLOW_FILE_BYTES:
         raise UnreadableFlow(_TOO_BIG)
-    document = _as_flow(read_data(data))
+    document = _as_flow(read_data(_unfenced(data)))
     if INCLUDED in document:
         document[INCLUDED] = _as_included(document[INCLUDED] or {})
     return document
+
+
+def lines_of(data: bytes | str, paths: list[Path]) -> list[int | None]:
+    """For each path, the line of the deepest part of it that is in the file."""
+    return lines_in(_unfenced(data), paths)
+
+
+def _unfenced(data: bytes | str) -> bytes | str:
+    """Without the ``` lines that come along when a flow is copied from a chat or a README. Line numbers stay."""
+    source = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    opening = re.match(rb"(?:\xef\xbb\xbf)?(\s*)```\w*", source)
+    if opening and (inside := source[opening.end() :].rstrip()).endswith(b"\n```"):
+        return opening[1] + inside[:-3]
+    return data
 
 
 def _as_flow(document: Any) -> Document:

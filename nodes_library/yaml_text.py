@@ -10,6 +10,14 @@ from nodes_library.errors import FlowloomError
 Path = tuple[str | int, ...]
 
 _TOO_DEEP = "It is nested too deeply, or holds itself."
+_ODD_SPACES = ("\N{NO-BREAK SPACE}", "\N{IDEOGRAPHIC SPACE}")
+_RETYPE = "it has a no-break or wide space, as text copied from a web page does. Type a plain space there."
+_CAUSES = {
+    rb"(?: |-|[\w\"]+:)*?(?:\xc2\xa0|\xe3\x80\x80)": _RETYPE,
+    rb"[ -]*\w+\xef\xbc\x9a": "it has a full-width colon. Type a plain colon and a space there.",
+    rb"[ \t]*(?://|/\*)": "a comment cannot start with a slash. Start it with #, or remove it.",
+}
+"""Slips that a parser reports in other words, and often on another line."""
 _CORE_SCHEMA = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -42,6 +50,8 @@ class _Loader(yaml.CSafeLoader):
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise BadYaml(f'Line {line}: put a text that starts with {{{{ in quotes, as in "{{{{ input }}}}".')
+            if key.value.startswith(_ODD_SPACES) and not key.style:
+                raise BadYaml(f"Line {line}: {_RETYPE}")
             if key.value in seen:
                 raise BadYaml(f"Line {line}: '{key.value}' is given twice. Keep one.")
             seen.add(key.value)
@@ -56,7 +66,8 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
+        odd = text.startswith(_ODD_SPACES) or re.search("[\x85\u2028\u2029]", text)
+        style = '"' if odd else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -79,6 +90,11 @@ def read_yaml(data: bytes | str, most_bytes: int, deepest: int) -> Any:
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in str(error.problem):
             raise TooDeep(_TOO_DEEP) from None
+        source = data.encode() if isinstance(data, str) else data
+        last = error.problem_mark.line + 1 if error.problem_mark else 0
+        for number, line in list(enumerate(source.splitlines()[:last], 1))[-3:]:
+            for cause in (cause for sign, cause in _CAUSES.items() if re.match(sign, line[:200])):
+                raise BadYaml(f"Line {number}: {cause}") from None
         where = f"Line {error.problem_mark.line + 1}" if error.problem_mark else "The file"
         cure = "Check the indentation (spaces, not tabs), and put text that holds : # { or [ in quotes."
         raise BadYaml(f"{where} is not valid YAML or JSON: {error.problem}. {cure}") from None
@@ -120,7 +136,7 @@ def write_yaml(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=120)
 
 
-def lines_of(data: bytes | str, paths: list[Path]) -> list[int | None]:
+def lines_in(data: bytes | str, paths: list[Path]) -> list[int | None]:
     """For each path, the line of the deepest part of it that is in the file."""
     try:
         root = yaml.compose(data, _Loader)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from builder.flow_file import UnreadableFlow, read_flow, write_yaml
+from builder.flow_file import UnreadableFlow, lines_of, read_flow, write_yaml
 from tests.support.harness import flow, group, text
 
 HEAD = "flowloom: 1\n"
@@ -35,6 +35,14 @@ def test_a_file_saved_on_windows_reads_the_same(encoding, write):
     assert read_flow(write(document).replace("\n", "\r\n").encode(encoding)) == document
 
 
+@pytest.mark.parametrize("write", [write_yaml, lambda value: json.dumps(value, indent=1) + "\n"])
+def test_a_flow_copied_with_its_code_fence_reads_the_same(write):
+    document = flow(text("a", "😀\n```\ncode\n```\n"))
+    fenced = f"```yaml\n{write(document)}```\n"
+    assert read_flow(fenced) == read_flow(fenced.replace("\n", "\r\n").encode("utf-8-sig")) == document
+    assert lines_of("```\nflowloom: 1\nname: a\n```", [("name",)]) == [3]
+
+
 values = st.recursive(
     st.none()
     | st.booleans()
@@ -44,7 +52,7 @@ values = st.recursive(
     | st.sampled_from(["no", "1e3", "0o7", "010", "<<", "~", "a\n b \n\n", " x", "=", "a\r\nb", "a\x85b"]),
     lambda inner: (
         st.lists(inner, max_size=3)
-        | st.dictionaries(st.text() | st.sampled_from(["<<", "1", "null"]), inner, max_size=3)
+        | st.dictionaries(st.text() | st.sampled_from(["<<", "1", "null", "\xa0x"]), inner, max_size=3)
     ),
 )
 
@@ -66,6 +74,10 @@ BOMB = HEAD + "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\
         ("flowloom: 2\nsteps: []", "format 2.*Upgrade"),
         (HEAD + "steps:\n\t- id: a", "Line 3"),
         (HEAD + "steps:\n  - text: {{ input }}", "Line 3.*quotes"),
+        ("flowloom:\xa01\nname: a", "Line 1: .*no-break"),
+        (HEAD + "steps:\n\xa0\xa0- id: a", "Line 3: .*no-break"),
+        (HEAD + "name：客服\nsteps: []", "Line 2: .*full-width colon"),
+        ('// saved today\n{\n"flowloom": 1}', "Line 1: a comment"),
         (HEAD + "name: a\nname: b", "Line 3: 'name' is given twice"),
         ('{"flowloom": 1,\n"name": "a",\n"name": "b"}', "Line 3: 'name' is given twice"),
         (HEAD + "x: !!python/object/apply:os.getcwd []", "Line 2"),
