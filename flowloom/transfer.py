@@ -64,7 +64,7 @@ class Upload:
     placing: Placing
 
     def summary(self) -> list[str]:
-        calls = f"It calls: {', '.join(self.hosts)}." if self.hosts else "It calls no web address."
+        calls = f"It calls: {', '.join(self.hosts)}." if self.hosts else "It calls no web address of its own."
         return [calls, *self.missing, *self.changes]
 
     def save(self) -> SavedFlow:

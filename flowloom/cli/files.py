@@ -1,5 +1,7 @@
 """`flowloom check`, `import` and `list`."""
 
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -34,13 +36,19 @@ def import_(file: str) -> None:
 
     async def work(studio: "Studio") -> None:
         upload = read_upload(studio, read_file(file, limits.FLOW_FILE_BYTES))
-        click.echo("\n".join(upload.summary()), err=True)
+        _tell(upload.summary())
         click.echo(upload.save().id)
         if upload.problems:
             click.echo("Saved, but it cannot run until these are put right:", err=True)
-            click.echo("\n".join(map(str, upload.problems)), err=True)
+            _tell(map(str, upload.problems))
 
     with_studio(work)
+
+
+def _tell(lines: Iterable[str]) -> None:
+    """Without control codes, with which a file could wipe the lines above from the terminal."""
+    for line in lines:
+        click.echo(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line), err=True)
 
 
 @click.command("list")

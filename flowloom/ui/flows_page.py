@@ -93,7 +93,7 @@ def _upload() -> None:
 
 
 def _preview(upload: Upload) -> None:
-    st.subheader(plain(shorten(upload.name, 80)), anchor=False)
+    show_text(shorten(upload.name, 80), "fl-upload-name")
     sections = {
         ":material/language: Web addresses that it calls": upload.hosts or ["None"],
         ":material/key: To set up before it can run": upload.missing,

@@ -5,6 +5,7 @@ As a script it is a server: it loads LangGraph once, and forks for each job that
 
 import atexit
 import builtins
+import gc
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import runpy
 import subprocess
 import sys
 import traceback
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 from types import SimpleNamespace
@@ -81,12 +83,22 @@ def job(folder, arguments, settings, providers):
     return 0
 
 
+def compile_once():
+    """Every project has copies of the same modules, and compiling them is most of a job's time."""
+    files = [file for package in ("builder", "nodes_library") for file in (ROOT / package).rglob("*.py")]
+    compiled = {(source := file.read_bytes()): compile(source, file.name, "exec") for file in files}
+    usual = SourceFileLoader.source_to_code
+    SourceFileLoader.source_to_code = lambda self, data, path: compiled.get(data) or usual(self, data, path)
+
+
 if __name__ == "__main__":
     sys.path[:] = [entry for entry in sys.path if Path(entry) != ROOT]
     sys.modules.update(dict.fromkeys(["flowloom", "storage", "streamlit", "sqlalchemy"]))
     for module in ("langgraph.graph", "langchain_openai", "liquid"):
         __import__(module)
     known = packages_distributions()
+    compile_once()
+    gc.freeze()
     for line in sys.stdin:
         if not (child := os.fork()):
             os._exit(job(*json.loads(line), known))

@@ -1,6 +1,7 @@
 """The graph that `load_flow` and an export give, as a program uses it."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import threading
@@ -20,7 +21,7 @@ from nodes_library.errors import FlowloomError
 from tests.support.commands import command
 from tests.support.harness import flow, group, llm, text
 from tests.support.model_server import Failure, ModelServer, Reply, calls, in_turn
-from tests.support.server import model_settings
+from tests.support.server import ROOT, model_settings
 
 ONE, TWO = ({"configurable": {"thread_id": name}} for name in "12")
 
@@ -42,6 +43,15 @@ def test_importing_flowloom_loads_no_library():
     code = "import sys; old = set(sys.modules); from flowloom import load_flow; print(*set(sys.modules) - old)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"flowloom"}
+
+
+def test_the_manuals_examples_work_and_the_program_ends_quietly():
+    manual = (ROOT / "docs/export.md").read_text("utf-8")
+    (program,), (file,) = (re.findall(rf"(?s)```{kind}\n(.*?)```", manual) for kind in ("python", "yaml"))
+    Path("f.yaml").write_text(file)
+    program += 'kept = load_flow("f.yaml"); print(kept.invoke({"input": "Ada"})["output"])'
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("HELLO, ADA\n", "")
 
 
 def test_a_file_a_saved_flow_and_a_dict_all_load():

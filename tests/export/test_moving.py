@@ -1,5 +1,6 @@
 """A download holds what the flow needs and no key; an upload says what it brings and changes nothing saved."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -145,7 +146,7 @@ async def test_a_file_never_carries_or_sets_an_mcp_command(app):
     upload = read_upload(app.studio, source)
     assert "Add it by hand" in upload.missing[0]
     upload.save()
-    assert (saved(app.studio)[1], Path("ran").exists()) == ({}, False)
+    assert (saved(app.studio)[1], "ran" in os.listdir()) == ({}, False)
     app.studio.toolbox._store.put("files", server)
     assert read_flow(bundle_text(app.studio, document))["included"]["tools"] == [
         {"kind": "mcp", "name": "files", "offered": offered}

@@ -136,9 +136,8 @@ async def test_other_flows_and_every_kind_of_tool_come_along(app, clean):
             "api": [call("d", "api_a")],
             "mcp": [call("e", "loom_count_threads", width=2)],
         }
-        Path("flow.yaml").write_text(write_yaml(flow(group("all", **branches))))
-        await asyncio.to_thread(command, "export", "flow.yaml", "--to", "python", "--out", "out")
-        assert "mcp_server.py" not in Path("out/graph.py").read_text() + Path("out/.env.example").read_text()
+        folder = await asyncio.to_thread(project, flow(group("all", **branches)))
+        assert "mcp_server.py" not in (folder / "graph.py").read_text() + (folder / ".env.example").read_text()
         ran = clean.run("out", "m", FLOWLOOM_PRIVATE_HOSTS=web.host, FLOWLOOM_MCP_LOOM_COMMAND=shlex.join(server))
     assert ran.stdout == '{"flow": "mmmm", "http": ["/m"], "api": ["/a"], "mcp": 20}\n', ran.stderr
 
@@ -211,13 +210,13 @@ def test_a_file_that_the_flow_makes_is_saved_beside_earlier_ones(clean):
 
 
 @pytest.mark.anyio
-async def test_what_stays_in_the_application_is_said_and_a_folder_takes_a_collections_place(app, clean):
+async def test_what_stays_in_the_application_is_said_and_a_folder_takes_a_collections_place(app, clean, tmp_path):
     await app.studio.part(Collections).create("Notes")
     steps = [{"id": "a", "type": "search", "collection": "Notes"}, text("b", "{{ a[0].text }} {{ files.size }}")]
     said = (await asyncio.to_thread(export, flow(*steps), "--to", "python", "--out", "out")).stderr
     assert ("'Notes' are not included" in said, "takes no attached files" in said) == (True, True)
     assert "Set FLOWLOOM_COLLECTION_NOTES_FOLDER" in clean.run("out", "loom").stderr
-    Path("out/notes").mkdir()
-    Path("out/notes/a.txt").write_text("The loom is oiled on Mondays.")
+    (tmp_path / "out/notes").mkdir()
+    (tmp_path / "out/notes/a.txt").write_text("The loom is oiled on Mondays.")
     ran = clean.run("out", "When is the loom oiled?", FLOWLOOM_COLLECTION_NOTES_FOLDER="notes")
     assert ran.stdout == "The loom is oiled on Mondays. 0\n", ran.stderr

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -78,7 +77,7 @@ async def compare(home, clean, exports, monkeypatch):
                 for name, content in python_files(app.studio, document).items():
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     (folder / name).write_bytes(content)
-                    assert "/" not in name or content == Path(ROOT, name).read_bytes()
+                    assert "/" not in name or content == (ROOT / name).read_bytes()
                 ran = clean.run(folder, "--json", "--", message, stdin="y\n" * 5, **settings)
                 exported = json.loads(ran.stdout)
                 assert json.dumps(exported) == json.dumps({key: result.model_dump()[key] for key in exported})
