@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import SecretStr
 
 from flowloom.config import Config
+from flowloom.documents import Files
 from flowloom.vault import Vault
 from nodes_library.errors import FlowloomError
 from storage import backup, retention
@@ -57,16 +58,21 @@ class Housekeeping:
             removed += count
             await asyncio.sleep(0.01)  # SQLite's lock is not fair, so other writers need a gap.
         self.studio.programs.forget()
+        await self._remove_files()
         return removed
 
     async def start(self) -> None:
         await asyncio.to_thread(self.studio.runs.owners.presence.tidy)
         await _attempt(self._recover)
         self._chores.append(asyncio.create_task(_repeat(self._recover, _RECOVER_SECONDS, _RECOVER_SECONDS)))
+        self._chores.append(asyncio.create_task(_repeat(self._remove_files, _PRUNE_SECONDS / 6, _DAY)))
         if days := self.studio.config.keep_days:
             self._chores.append(
                 asyncio.create_task(_repeat(lambda: self.prune(days), _RECOVER_SECONDS, _PRUNE_SECONDS))
             )
+
+    async def _remove_files(self) -> None:
+        await asyncio.to_thread(self.studio.part(Files).remove_unused)
 
     async def _recover(self) -> None:
         notes = await self.studio.database.call(NamedStore(self.studio.database, _NOTES).all)

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
 from functools import lru_cache
 
 from flowloom.history import History
@@ -32,18 +33,17 @@ class Follower:
     async def watch(self, run: StoredRun) -> AsyncIterator[list[Event]]:
         """It goes on with the next worker if one is lost."""
         program = await asyncio.to_thread(self.history.programs.pinned, run.snapshot)
-        mirror, attempt, told, told_earlier = Mirror(program), run.attempt, 0, False
+        mirror, attempt, told = Mirror(program), run.attempt, Counter[str]()
         while True:
             news = await self._news(Cursor(run.id, attempt, mirror.seen))
-            mirror.follow(news.moves)
-            mirror.seen = news.seen
+            earlier = mirror.follow(news)
             if over := news.attempt != attempt or news.status != "running":
                 mirror.cut_off()
-            batch = mirror.showing.events[max(told, mirror.earlier * told_earlier) :]
-            told = len(mirror.showing.events)
+            batch = [*_untold(earlier, told.copy()), *mirror.showing.events] if earlier else mirror.showing.events
+            mirror.showing.events = []
+            told.update(repr(event) for event in batch if event["type"] != "token")
             if over and news.attempt > attempt:
-                told_earlier = told_earlier or bool(mirror.seen)
-                mirror, attempt, told = Mirror(program), attempt + 1, 0
+                mirror, attempt = Mirror(program), attempt + 1
             elif over:
                 yield [*batch, {"type": "end", "status": news.status}]
                 return
@@ -54,8 +54,8 @@ class Follower:
         lock, mirror = self._on_page(run.id, run.attempt, run.snapshot)
         with lock:
             [news] = self.feed.news([Cursor(run.id, run.attempt, mirror.seen)])
-            mirror.follow(news.moves)
-            mirror.seen = news.seen
+            mirror.follow(news)
+            mirror.showing.events.clear()
             return mirror.showing.picture() if mirror.seen else Picture(self.history.entries(run.id), queued=True)
 
     def _new_on_page(self, _run: str, _attempt: int, snapshot: str) -> tuple[threading.Lock, Mirror]:
@@ -88,3 +88,11 @@ class Follower:
         if self._polling:
             self._polling.cancel()
             await asyncio.wait([self._polling])
+
+
+def _untold(events: list[Event], told: Counter[str]) -> Iterator[Event]:
+    """A lost worker may have finished steps that it had not yet reported."""
+    for event in events:
+        told[repr(event)] -= 1
+        if told[repr(event)] < 0:
+            yield event

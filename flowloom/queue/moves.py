@@ -6,11 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from builder.engine.program import Program
+from flowloom.runner.events import Event
 from flowloom.runner.live import Live, as_row
 from flowloom.runner.showing import Showing
 from nodes_library.journal import Entry
 from storage.database import StorageError
-from storage.feed import FeedStore
+from storage.feed import FeedStore, News
 from storage.runs import RunStore, StoredRun
 
 _GATHER_SECONDS = 0.03
@@ -79,18 +80,19 @@ class Mirror:
     def __init__(self, program: Program) -> None:
         self.showing = Showing(program)
         self.seen = 0
-        self.earlier = 0
-        """How many of the events tell of earlier attempts."""
 
-    def follow(self, moves: list[Any]) -> None:
-        for kind, *given in moves:
+    def follow(self, news: News) -> list[Event]:
+        """If the attempt begins with these moves, this returns the events of what was done before it."""
+        self.seen, earlier = news.seen, list[Event]()
+        for kind, *given in news.moves:
             if kind == "begin":
                 self.showing = Showing(self.showing.program, (Entry(**row) for row in given[0]))
-                self.earlier = len(self.showing.events)
+                earlier, self.showing.events = self.showing.events, []
             elif kind == "signal":
                 self.showing.signal(Entry(*given[:2]), *given[2:])
             else:
                 (self.showing.add if kind == "add" else self.showing.settle)(Entry(**given[0]))
+        return earlier
 
     def cut_off(self) -> None:
         """Take back the half-written text, and stop the steps that the worker will not report on."""

@@ -12,6 +12,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.job_context import AbortReason
 from procrastinate.jobs import Status
 from procrastinate.manager import JobManager
+from psycopg import AsyncConnection
 
 from builder.engine.program import Program
 from builder.engine.step_run import reason
@@ -32,6 +33,11 @@ _POLL_SECONDS = 0.2
 _PAUSE_SECONDS = 2.0
 
 
+async def _autocommit(connection: AsyncConnection) -> None:
+    """With no transaction left open, a frozen worker holds no lock on the queue."""
+    await connection.set_autocommit(True)
+
+
 class _Jobs(JobManager):
     async def finish_job_by_id_async(self, job_id: int, status: Status, delete_job: bool) -> None:
         """A job that is gone was taken over. One that cannot be finished now is found as stalled later."""
@@ -46,9 +52,8 @@ class Worker:
         self._feed = FeedStore(studio.database)
         self._sender = Sender(self._feed)
         self._silence = studio.config.worker_timeout
-        # Without transactions of its own, a frozen worker holds no lock on the queue.
-        settings = connection_settings(studio.database.engine) | {"autocommit": True}
-        self.app = App(connector=PsycopgConnector(kwargs=settings, min_size=1, max_size=4))
+        settings = connection_settings(studio.database.engine)
+        self.app = App(connector=PsycopgConnector(kwargs=settings, configure=_autocommit, min_size=1, max_size=4))
         self.app.job_manager = _Jobs(self.app.connector)
         self.app.task(name=NAME, queue=NAME, pass_context=True)(self._job)
 

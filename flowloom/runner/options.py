@@ -22,7 +22,7 @@ class RunOptions(BaseModel):
     pins: dict[str, Any] = {}
     """Step id to the output that the step gives without running."""
     only: str | None = None
-    """The journal key of the step after which the run ends, when one step is tried alone."""
+    """The journal key of the one step to run, when it is tried alone."""
     parent: str | None = None
     """The run that this one was forked from."""
     fork: dict[str, Any] = {}

@@ -86,6 +86,8 @@ class Runs:
                 prepared = prepared or await asyncio.to_thread(self.programs.prepare, flow, document)
                 flow, snapshot, program = prepared.flow, prepared.snapshot, prepared.program
             if thread and not options.parent and (asked := await self._call(self.asking, flow, thread)):
+                if options.files:
+                    raise BadInput("The flow waits for a reply, which cannot have files. Reply in words first.")
                 await self.answer(*asked, Answer(value=message))
                 return asked[0]
             values = program.plan.header.read_inputs(inputs or {})

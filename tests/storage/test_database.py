@@ -105,7 +105,8 @@ from alembic import op
 revision, down_revision = "9000", {earlier!r}
 
 def upgrade():
-    with op.batch_alter_table("flows", recreate="always" if op.get_bind().dialect.name == "sqlite" else "auto") as flows:
+    recreate = "always" if op.get_bind().dialect.name == "sqlite" else "auto"
+    with op.batch_alter_table("flows", recreate=recreate) as flows:
         flows.add_column(sa.Column("colour", sa.Text()))
     op.execute({then!r})
 """

@@ -2,10 +2,9 @@
 
 import os
 import signal
-import subprocess
 
+from tests.support.forked import Forked
 from tests.support.outside import wait_until
-from tests.support.server import FLOWLOOM
 
 
 class Worker:
@@ -15,10 +14,7 @@ class Worker:
         folder.mkdir(parents=True)
         self.log = folder / "log"
         shared = {"FLOWLOOM_HOME": str(folder), "FLOWLOOM_DATABASE_URL": database_url, "FLOWLOOM_QUEUE": "true"}
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*FLOWLOOM, "worker", *options], cwd=folder, env=os.environ | shared | settings, stdout=log, stderr=log
-            )
+        self.process = Forked(["worker", *options], folder, shared | settings, self.log)
 
     def ready(self):
         wait_until(lambda: "is ready" in self.log.read_text() or self.process.poll() is not None, 120)
@@ -26,10 +22,10 @@ class Worker:
         return self
 
     def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
+        os.kill(self.process.pid, signal.SIGSTOP)
 
     def wake(self):
-        self.process.send_signal(signal.SIGCONT)
+        os.kill(self.process.pid, signal.SIGCONT)
 
     def kill(self):
         self.process.kill()
