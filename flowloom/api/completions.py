@@ -14,7 +14,8 @@ from builder.header import BadInput
 from flowloom.api.gate import AnyKey
 from flowloom.api.runs import Attachment, attached, check_size
 from flowloom.results import RunResult
-from flowloom.server.json_api import OPENAI, error_body, json_router
+from flowloom.server.doors import OPENAI
+from flowloom.server.json_api import error_body, json_router
 from flowloom.server.streams import EventStream, event
 from flowloom.sharing.conversations import Conversation, Conversations, RunFailed
 from flowloom.studio import USER_ERRORS, Studio
@@ -100,7 +101,7 @@ def get_model(flow_id: str, caller: AnyKey) -> Model:
     return Model(id=saved.id, name=saved.name)
 
 
-@router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}})
+@router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
 async def complete_chat(body: CompletionRequest, caller: AnyKey) -> Response:
     """Runs the latest saved version on the last message. Steps with `memory` see the messages before it."""
     caller.access.check(body.model)

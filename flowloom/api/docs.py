@@ -3,21 +3,22 @@
 import asyncio
 from pathlib import Path
 
-from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
 
-from flowloom.api import describe
+from flowloom.api.app import create_api, describe
+from flowloom.server.doors import DOCS_PATH
 from flowloom.server.downloads import folder_of
-
-DOCS_PATH = "/api/docs"
+from flowloom.studio import Studio
 
 _ASSETS = ("swagger-ui-bundle.js", "swagger-ui.css")
 
 
-def docs_routes(api: FastAPI) -> list[Route]:
+def create_app(_: Studio) -> Router:
+    api = create_api()
+
     async def page(_: Request) -> Response:
         return get_swagger_ui_html(
             openapi_url=f"{DOCS_PATH}/openapi.json",
@@ -35,4 +36,4 @@ def docs_routes(api: FastAPI) -> list[Route]:
         return FileResponse(folder_of("fastapi_offline") / "static" / Path(request.url.path).name)
 
     assets = [Route(f"{DOCS_PATH}/{name}", asset) for name in _ASSETS]
-    return [Route(DOCS_PATH, page), Route(f"{DOCS_PATH}/openapi.json", description), *assets]
+    return Router([Route(DOCS_PATH, page), Route(f"{DOCS_PATH}/openapi.json", description), *assets])

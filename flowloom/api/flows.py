@@ -23,8 +23,16 @@ from nodes_library import limits
 
 router = json_router(prefix="/api/flows", tags=["Flows"])
 
-_FILE = {"application/yaml": {"schema": {"type": "string"}}}
-_UPLOAD = {"required": True, "content": {**_FILE, "application/json": {"schema": {"type": "object"}}}}
+_FILE = {"application/yaml": {"schema": {"type": "object"}}}
+_EXAMPLE: dict[str, Any] = {
+    "flowloom": 1,
+    "name": "Greeter",
+    "steps": [{"id": "greet", "type": "template", "text": "Hi {{ input }}"}],
+}
+_UPLOAD = {
+    "required": True,
+    "content": {"application/json": {"schema": {"type": "object"}, "example": _EXAMPLE}, **_FILE},
+}
 
 
 class Flow(BaseModel):
@@ -38,7 +46,7 @@ class Flow(BaseModel):
 
 
 class SaveRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"document": _EXAMPLE, "revision": 1}]})
 
     document: dict[str, JsonValue]
     revision: int = Field(ge=1, lt=2**31, description="The one that was read. If it is no longer the latest: 409.")

@@ -14,8 +14,6 @@ from flowloom.studio import Studio
 from storage.database import StorageError
 from storage.runs import StoredRun
 
-HEALTH_PATH = "/api/health"
-
 _CALLER = "flowloom.caller"
 _HOW = "Send the header `Authorization: Bearer KEY`. Make a key under Share on the page, or set FLOWLOOM_API_KEY."
 
@@ -55,8 +53,7 @@ class Gate:
         self.keys = studio.part(Keys)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = None if scope["path"] == HEALTH_PATH else await self._refusal(scope)
-        await (refused or self.app)(scope, receive, send)
+        await (await self._refusal(scope) or self.app)(scope, receive, send)
 
     async def _refusal(self, scope: Scope) -> Response | None:
         path, headers = scope["path"], Headers(scope=scope)

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from builder.header import Header, Input
 from builder.problems import explain
-from flowloom.api.gate import Caller, caller_of
+from flowloom.api.gate import Caller, Gate, caller_of
 from flowloom.sharing.conversations import said_by
 from flowloom.sharing.links import Link, Links
 from flowloom.studio import USER_ERRORS, Studio
@@ -43,7 +43,7 @@ def create_app(studio: Studio) -> ASGIApp:
         async with manager.run():
             await manager.handle_request(scope, receive, send)
 
-    return app
+    return Gate(app, studio)
 
 
 def _published(caller: Caller) -> dict[str, tuple[Link, Header]]:
@@ -119,7 +119,10 @@ async def _call_tool(
         return _failure(str(error))
     if any(question.kind == "ask" for question in result.waiting):
         texts.append(f'To reply, call this tool again with the reply as `input` and "{result.thread}" as `thread`.')
-    facts = {**result.model_dump(mode="json", include={"run", "status", "output", "thread"}), "text": " ".join(texts)}
+    facts = {
+        **result.model_dump(mode="json", include={"run", "status", "output", "files", "thread"}),
+        "text": " ".join(texts),
+    }
     return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], structured_content=facts)
 
 

@@ -27,7 +27,7 @@ router = json_router(prefix="/api", tags=["Runs"])
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="How many to list.")]
 
-_EVENTS: dict[str, Any] = {"content": {"text/event-stream": {"schema": {"type": "string"}}}}
+_EVENTS: dict[str, Any] = {"content": {"text/event-stream": {}}}
 _OUTCOMES: dict[int | str, dict[str, Any]] = {
     200: {"description": "The result, or with `stream` the run's events.", **_EVENTS},
     202: {"description": "With `background`: the run as it stands.", "model": RunResult},
@@ -142,9 +142,9 @@ async def follow_run(run_id: str, caller: AnyKey) -> Response:
 
 @router.get("/runs/{run_id}/files/{file_id}", response_class=Response, responses={200: {"content": {"*/*": {}}}})
 async def download_file(run_id: str, file_id: str, caller: AnyKey) -> Response:
-    """A file that was attached to the run, or that is in its output or state as `{file, name, type, size}`."""
+    """A file that was attached to the run, or that is in its result."""
     run, result = await caller.run(run_id), await _as_it_stands(caller.studio, run_id)
-    within = [result.output, result.state, run.options.get("files"), [each.value for each in result.waiting]]
+    within = [result.files, result.state, run.options.get("files"), [each.value for each in result.waiting]]
     return await asyncio.to_thread(stored_file, caller.studio, file_id, within)
 
 

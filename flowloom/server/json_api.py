@@ -18,14 +18,13 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from flowloom.flows import Conflict, NotFound
+from flowloom.server.doors import OPENAI
 from flowloom.sharing.conversations import RunFailed
 from flowloom.sharing.keys import Forbidden
 from nodes_library import limits
 from nodes_library.errors import FlowloomError
 from nodes_library.values import shorten
 from storage.database import StorageError
-
-OPENAI = "/v1/"
 
 _MOST_COMPLAINTS = 10
 _STATUSES: dict[type[Exception], int] = {

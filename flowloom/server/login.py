@@ -48,6 +48,8 @@ class Login:
         if request.method != "POST" or not size.isdecimal() or int(size) > _LONGEST_FORM:
             return _page(401)
         typed = parse_qs((await request.body()).decode(errors="replace")).get("password", [""])[0]
+        if not typed:
+            return _page(401)
         client = request.client.host if request.client else ""
         misses, until = self._misses.get(client, (0, 0.0))
         if (pause := max(until, self._last_misses[0] + 60) - time.monotonic()) > 0:

@@ -10,6 +10,7 @@ from flowloom.results import RunResult
 from flowloom.runner.options import RunOptions
 from flowloom.sharing.answer_steps import answer_steps
 from flowloom.studio import Studio
+from nodes_library.documents.answers import in_words
 from nodes_library.errors import FlowloomError
 from nodes_library.models.memory import TURNS
 from nodes_library.values import as_text
@@ -47,7 +48,9 @@ def said_by(result: RunResult) -> str:
             return question.message
     if result.waiting:
         return f"This needs approval at step '{result.waiting[0].step}' first. The run {result.run} is waiting for it."
-    return result.error or as_text(result.output)
+    text = result.error or (result.output if isinstance(result.output, str) else as_text(in_words(result.output)))
+    files = [f"{file['name']}: /api/runs/{result.run}/files/{file['file']}" for file in result.files]
+    return "\n\n".join(filter(None, [text, *files]))
 
 
 class Conversations:

@@ -54,7 +54,7 @@ class Keys:
 
     def create(self, name: str, flow: str | None = None) -> str:
         """A new key, for one saved flow or for all. It cannot be shown again."""
-        key = f"flk_{secrets.token_urlsafe(32)}"
+        key = f"flk_{secrets.token_hex(24)}"
         flow_id = self.studio.flows.get(flow).id if flow else None
         label = shorten(name, 80) or "Unnamed key"
         self.store.add(StoredKey(secrets.token_hex(4), _digest(key), label, key[-4:], flow_id, time.time()))
@@ -76,5 +76,5 @@ class Keys:
 
 
 def _digest(key: str) -> str:
-    """A made key is 256 random bits, so a slow hash would add nothing."""
+    """A made key is 192 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(key.encode()).hexdigest()

@@ -1,5 +1,6 @@
 """What an owner does with links: publish, change and revoke them, and approve what visitors' runs wait for."""
 
+import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ VISITOR_CHAT = "link:"
 """How the name of each visitor's chat starts."""
 
 _MOST_WAITING = 200
+_CUT_OFF = re.compile(r"[:/]again \d+$")
+"""The id of the question whether to repeat outside work that was cut off, which only an owner can judge."""
 
 
 class Rules(BaseModel):
@@ -54,6 +57,9 @@ class Rules(BaseModel):
         500, ge=1, le=1_000_000, title="Model calls a day", description="For all visitors together, in any 24 hours."
     )
 
+    def lets_visitors_answer(self, question: OpenQuestion) -> bool:
+        return question.kind == "ask" or (self.visitors_approve and not _CUT_OFF.search(question.id))
+
 
 @dataclass(frozen=True)
 class Link:
@@ -84,7 +90,7 @@ class Links:
 
     def publish(self, flow_id: str, rules: Rules | None = None) -> Link:
         """A new link to a saved flow as it is now. Raises `FlowProblems` for one that cannot run."""
-        token, chosen = secrets.token_urlsafe(24), (rules or Rules()).model_dump()
+        token, chosen = secrets.token_hex(16), (rules or Rules()).model_dump()
         stored = StoredLink(secrets.token_hex(4), token, flow_id, self._pin(flow_id), time.time(), chosen)
         self.store.add(stored)
         return _link(stored)
@@ -126,13 +132,12 @@ class Links:
 
     def approvals(self, flow_id: str) -> list[Approval]:
         """What the flow's visitors wait for its owner to approve, oldest first."""
-        theirs = tuple(f"{VISITOR_CHAT}{link.id}:" for link in self.of(flow_id) if link.rules.visitors_approve)
+        rules, strictest = {VISITOR_CHAT + link.id: link.rules for link in self.of(flow_id)}, Rules()
         return [
             Approval(run, question)
             for run in self.store.waiting_runs(flow_id, VISITOR_CHAT, _MOST_WAITING)
-            if not run.chat.startswith(theirs)
             for question in self.studio.history.questions(run.id)
-            if question.kind != "ask"
+            if not rules.get(run.chat.rpartition(":")[0], strictest).lets_visitors_answer(question)
         ]
 
     def _pin(self, flow_id: str) -> str:

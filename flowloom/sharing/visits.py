@@ -37,9 +37,6 @@ class Visit:
     def owns(self, run: StoredRun) -> bool:
         return (run.flow, run.chat, run.options.get("origin")) == (self.link.flow, self.chat, "link")
 
-    def may_answer(self, question: OpenQuestion) -> bool:
-        return question.kind == "ask" or self.link.rules.visitors_approve
-
 
 class Visits:
     def __init__(self, studio: Studio) -> None:
@@ -69,7 +66,8 @@ class Visits:
 
         async def start(model_calls: int) -> str:
             busy = any(run.status == "running" for run in await self._call(self.runs, visit, 1))
-            if busy or await self._call(self.studio.runs.asking, link.flow, visit.chat):
+            asked_since = await self._call(self.studio.runs.asking, link.flow, visit.chat)
+            if busy or asked_since:
                 raise Conflict("Wait for the answer to your last message first.")
             options = RunOptions(origin="link", max_model_calls=model_calls, scratch_shop=True)
             return await self.studio.runs.start(
@@ -82,7 +80,7 @@ class Visits:
         """An open question that this visitor may answer."""
         await self._call(self.run, visit, run_id)
         for question in await self._call(self.history.questions, run_id):
-            if question.id == question_id and visit.may_answer(question):
+            if question.id == question_id and visit.link.rules.lets_visitors_answer(question):
                 return question
         raise Forbidden("This is not yours to answer, or it has been answered already.")
 

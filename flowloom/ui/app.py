@@ -16,9 +16,8 @@ from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from streamlit import config as streamlit_config
 
-from flowloom.api.docs import docs_routes
 from flowloom.config import load_config
-from flowloom.server.doors import Doors
+from flowloom.server.doors import Doors, docs_routes
 from flowloom.server.events import events_route
 from flowloom.server.guard import Guard, require_password_for
 from flowloom.server.login import Login
@@ -65,7 +64,6 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
         streamlit_config.set_option(name, value)
     password = studio.config.password
     login = Login(password.get_secret_value(), studio.vault.master_key) if password else None
-    doors = Doors(studio)
     shown_host = {"": "localhost", "0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
     url = f"http://{f'[{shown_host}]' if ':' in shown_host else shown_host}:{port}"
 
@@ -85,9 +83,9 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
     return {
         "script_path": main,
         "lifespan": lifespan,
-        "routes": [*docs_routes(doors.api), events_route(studio)],
+        "routes": [*docs_routes(studio), events_route(studio)],
         "middleware": [
-            Middleware(Guard, studio.config, host, login, doors),
+            Middleware(Guard, studio.config, host, login, Doors(studio)),
             Middleware(RequestBodyLimitMiddleware, max_body_size=limits.UPLOAD_BYTES + limits.MB),
         ],
         "on_script_error": _show_error,

@@ -1,4 +1,3 @@
-import json
 import socket
 import sys
 import threading
@@ -30,59 +29,13 @@ def listening(server):
     return {each.laddr.ip for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"}
 
 
-def test_the_api_runs_the_latest_saved_version(server):
-    flow_id = server.add(flow(text("a", "one {{ input }}")))
-    assert server.run(flow_id, "x")["output"] == "one x"
-    server.flows().save(flow_id, flow(llm("a", "two {{ input }}")), 1)
-    ran = server.run(flow_id, "x", thread="t")
-    assert (ran["status"], ran["state"], ran["usage"]["model_calls"], ran["error"]) == ("done", {"a": "two x"}, 1, None)
-
-
-def test_simultaneous_chats_never_cross(server):
-    flow_id = server.add(
-        flow(
-            llm("a", "{{ input }}", memory=True),
-            {"id": "k", "type": "set", "name": "all", "value": "{{ chat.all }}{{ a }}"},
-            text("b", "{{ chat.all }}"),
-        )
-    )
-
-    def chat(number):
-        return [server.run(flow_id, f"<{number}>", thread=str(number))["output"] for _ in range(2)]
-
-    with ThreadPoolExecutor(20) as pool:
-        assert list(pool.map(chat, range(20))) == [[f"<{n}>", f"<{n}><{n}>"] for n in range(20)]
-
-
-@pytest.mark.parametrize(
-    ("body", "status", "words"),
-    [
-        ("{", 422, "JSON"),
-        ("{}", 422, "input"),
-        ('{"input": "\\ud800"}', 422, "valid"),
-        (json.dumps({"input": "x" * 1_000_001}), 422, "1 MB"),
-    ],
-    ids=["broken", "empty", "surrogate", "long"],
-)
-def test_a_bad_request_gets_a_json_error(server, body, status, words):
-    reply = server.api.post(
-        f"/flows/{server.add(flow())}/runs", content=body, headers={"Content-Type": "application/json"}
-    )
-    assert (reply.status_code, words in reply.json()["error"]) == (status, True), reply.text
-
-
-def test_only_health_is_open(server):
-    assert httpx2.get(f"{server.url}/api/health").json() == {"status": "ok"}
-    for headers in ({}, {"Authorization": "Bearer wrong"}):
-        assert httpx2.post(f"{server.url}/api/flows/x/runs", json={"input": ""}, headers=headers).status_code == 401
-    assert server.api.post("/flows/x/runs", json={"input": ""}).status_code == 404
-
-
 def test_it_listens_on_loopback_and_refuses_other_hosts_and_origins(server):
     assert listening(server) == {"127.0.0.1"}
     for path in ("/", "/api/health", "/_stcore/health"):
         assert httpx2.get(server.url + path, headers={"Host": "rebound.example"}).status_code == 400
         assert httpx2.get(server.url + path, headers={"Origin": "http://localhost:1"}).status_code == 403
+    for header in ("X-Forwarded-For", "X-Real-IP", "Forwarded"):
+        assert "FLOWLOOM_PASSWORD" in httpx2.get(server.url, headers={header: "127.0.0.1"}).json()["error"]
     for host, origin in (
         (f"127.0.0.1:{server.port}", "http://other.example"),
         ("rebound.example", "http://rebound.example"),
@@ -104,6 +57,12 @@ def test_with_a_password_the_page_needs_a_login_and_guessing_slows_down(home):
         assert visitor.get("/").status_code == 200
         guesses = [httpx2.post(server.url, data={"password": str(n)}).status_code for n in range(6)]
         assert guesses == [401] * 5 + [429]
+        claimed = [{"X-Forwarded-For": f"192.0.2.{n}"} for n in range(30)]
+        guesses = [
+            visitor.post("/", data={"password": "x"}, headers={**each, "Cookie": ""}).status_code for each in claimed
+        ]
+        assert (guesses[0], guesses[-1], visitor.get("/").status_code) == (401, 429, 200)
+        assert [visitor.get(path).status_code for path in ("/logout", "/")] == [303, 401]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from nodes_library.documents.files import is_descriptor
 from nodes_library.values import as_text
 
 _LONGEST_FORMATTED = 100_000
@@ -24,8 +23,6 @@ def as_html(value: Any, depth: int = 0) -> Markup:
     """Text is Markdown, without HTML and images. An object is a list of its fields."""
     if depth > _DEEPEST_FORMATTED or len(as_text(value)) > _LONGEST_FORMATTED:
         return Markup('<p class="plain">{}</p>').format(as_text(value))
-    if is_descriptor(value):
-        return Markup('<button class="file" type="button" data-file="{file}">{name}</button>').format_map(value)
     if isinstance(value, dict) and value:
         fields = (Markup("<dt>{}</dt><dd>{}</dd>").format(key, as_html(item, depth + 1)) for key, item in value.items())
         return Markup("<dl>{}</dl>").format(Markup().join(fields))

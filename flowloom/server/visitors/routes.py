@@ -4,16 +4,17 @@ import asyncio
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, Header, HTTPException, Request
+from fastapi import Depends, Header, HTTPException, Request
 from pydantic import BaseModel, JsonValue
 from starlette.responses import FileResponse, HTMLResponse, Response
+from starlette.types import ASGIApp
 
 from builder.header import BadInput
 from flowloom.canvas.view import flow_view
 from flowloom.flows import NotFound
 from flowloom.results import edited_value
 from flowloom.server.downloads import flow_file, folder_of, stored_file
-from flowloom.server.json_api import json_app, json_router
+from flowloom.server.json_api import BodyLimit, json_app, json_router
 from flowloom.server.streams import EventStream
 from flowloom.server.visitors.turns import follow, templates, turn_html
 from flowloom.sharing.links import LINK_PATH, Link, Links
@@ -24,6 +25,7 @@ from nodes_library.questions import Answer
 from storage.database import StorageError
 
 _LONGEST_MESSAGE = 20_000
+_LARGEST_BODY = 250_000
 _PAGE_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; img-src data:; "
@@ -68,12 +70,12 @@ async def _visit(link: OpenLink, x_chat: Annotated[str, Header()] = "") -> Visit
 OwnChat = Annotated[Visit, Depends(_visit)]
 
 
-def create_app(studio: Studio) -> FastAPI:
+def create_app(studio: Studio) -> ASGIApp:
     app = json_app()
     app.state.studio = studio
     app.include_router(router)
     app.add_exception_handler(StorageError, _out_of_order)
-    return app
+    return BodyLimit(app, _LARGEST_BODY)
 
 
 async def _out_of_order(*_: object) -> Response:
@@ -145,7 +147,7 @@ async def events(run_id: str, visit: OwnChat, studio: Application) -> Response:
 @router.get("/{token}/turns/{run_id}/files/{file_id}")
 def download_file(run_id: str, file_id: str, visit: OwnChat, studio: Application) -> Response:
     result = studio.history.result(studio.part(Visits).run(visit, run_id).id)
-    return stored_file(studio, file_id, [result.output, result.state if visit.link.rules.show_details else None])
+    return stored_file(studio, file_id, result.files)
 
 
 @router.post("/{token}/turns/{run_id}/answer")

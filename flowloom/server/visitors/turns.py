@@ -18,6 +18,7 @@ from flowloom.sharing.answer_steps import answer_steps
 from flowloom.sharing.links import Links, Rules
 from flowloom.sharing.visits import Visit
 from flowloom.studio import USER_ERRORS, Studio
+from nodes_library.documents.answers import in_words
 from storage.runs import StoredRun
 
 _SHORTEST_PAUSE = 0.04
@@ -42,18 +43,20 @@ def turn_html(studio: Studio, visit: Visit, run: StoredRun) -> str:
     said = []
     for entry in journal.entries.values():
         if "said" in entry.detail:
-            said.append(("flow", entry.detail["said"]))
+            said.append(("flow", in_words(entry.detail["said"])))
         elif entry.status == "done" and entry.detail.get("question", {}).get("kind") == "ask":
             said += [("flow", entry.detail["question"]["message"]), ("visitor", entry.output["value"] or "")]
     waiting = result.waiting if run.status == "waiting" else []
-    theirs = [question for question in waiting if visit.may_answer(question)]
+    theirs = [question for question in waiting if rules.lets_visitors_answer(question)]
     return templates.get_template("turn.html").render(
         run=run,
         said=said,
+        answer=in_words(run.output),
+        files=result.files,
         ask=next((question for question in theirs if question.kind == "ask"), None),
         approvals=[question for question in theirs if question.kind != "ask"][:_MOST_QUESTIONS],
         for_owner=len(theirs) < len(waiting),
-        state=result.state if rules.show_details else None,
+        state=in_words(result.state) if rules.show_details else None,
         error=run.error if rules.show_details else None,
     )
 

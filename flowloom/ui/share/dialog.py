@@ -19,10 +19,11 @@ _WAITING = "Waiting for you"
 
 def share_button(editor: Editor) -> None:
     """While the flow has links, the button keeps count of the approvals that visitors wait for."""
-    watching = studio().part(Links).of(editor.flow.id) and _OPEN not in st.session_state
+    is_open = st.session_state.get(_OPEN) == editor.flow.id
+    watching = studio().part(Links).of(editor.flow.id) and not is_open
     with st.container(width="content"):
         st.fragment(_button, run_every=_LOOK_SECONDS if watching else None)(editor.flow.id)
-    if st.session_state.get(_OPEN) == editor.flow.id:
+    if is_open:
         _dialog(editor)
 
 

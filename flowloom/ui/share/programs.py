@@ -3,8 +3,8 @@
 import streamlit as st
 
 from builder.plan import Plan
-from flowloom.api.docs import DOCS_PATH
 from flowloom.editing import Editor
+from flowloom.server.doors import DOCS_PATH
 from flowloom.sharing.keys import Keys
 from flowloom.sharing.links import Links
 from flowloom.sharing.snippets import Snippets

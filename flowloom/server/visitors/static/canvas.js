@@ -1,6 +1,8 @@
 /** Shows the editor's canvas read-only, standing in for the Streamlit component around it. */
 import render from "./canvas-bundle.js";
 
+const ON_PHONES = "@media (max-width: 600px) { .toolbar.toolbar { display: none } }";
+
 /** Returns a function that takes a run's events so far. */
 export async function mount(host, base) {
   const parentElement = host.attachShadow({ mode: "open" });
@@ -26,5 +28,6 @@ export async function mount(host, base) {
   }
 
   draw({});
+  parentElement.append(Object.assign(document.createElement("style"), { textContent: ON_PHONES }));
   return (events) => draw({ events });
 }

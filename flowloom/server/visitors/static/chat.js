@@ -98,7 +98,7 @@ async function act(path, body) {
   try {
     const { run, turn } = await (await call(path, body)).json();
     show(turn);
-    scroll.scrollTop = scroll.scrollHeight;
+    if (find(run) === turns.lastElementChild) scroll.scrollTop = scroll.scrollHeight;
     follow(run);
     return true;
   } catch (error) {
