@@ -51,7 +51,7 @@ class DocumentStore:
         return list(gone)
 
     def put(self, collection: str, name: str, document: dict[str, Any] | None) -> list[str]:
-        """Put a document, or with None nothing, in the place of the one of that name. Returns the file that was there."""
+        """Replace the document of that name, or with None remove it. Returns the file that was there."""
         with self.database.transaction(exclusive=True) as connection:
             _stamp(connection, collection)
             old = documents.delete().filter_by(collection=collection, name=name).returning(documents.c.file)

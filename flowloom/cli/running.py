@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from flowloom.results import OpenQuestion, RunResult
     from flowloom.studio import Studio
 
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as one JSON object.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as one JSON object.")
 _FOLDER = Path("flowloom-files")
 _save_option = click.option(
     "--save-to",
@@ -30,7 +30,7 @@ _save_option = click.option(
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("flow")
 @click.argument("message")
-@_json_option
+@json_option
 @click.option("--thread", metavar="NAME", help="The chat to go on with, or to start.")
 @click.option("--input", "inputs", metavar="NAME=VALUE", multiple=True, help="A value for one of the flow's inputs.")
 @click.option("--file", "paths", metavar="PATH", multiple=True, help="A document or picture to attach.")
@@ -67,7 +67,7 @@ def run(
             found.key, text, document=found.document, thread=thread, inputs=values, options=options
         )
 
-    _report(start, as_json, save_to)
+    report(start, as_json, save_to)
 
 
 @click.command()
@@ -76,7 +76,7 @@ def run(
 @click.option("--value", metavar="TEXT", help="The reply to a question, or the edited value to approve.")
 @click.option("--comment", metavar="TEXT", default="", help="A remark to go with the answer.")
 @click.option("--question", metavar="ID", help="Which question to answer: its id, or its step's.")
-@_json_option
+@json_option
 @_save_option
 def resume(
     run_id: str,
@@ -108,13 +108,13 @@ def resume(
         )
         return run_id
 
-    _report(go_on, as_json, save_to)
+    report(go_on, as_json, save_to)
 
 
-def _report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: Path = _FOLDER) -> None:
+def report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: Path = _FOLDER) -> None:
     async def work(studio: "Studio") -> "RunResult":
         result = await finished(studio)
-        for file in getattr(result, "files", ()):
+        for file in result.files:
             file["path"] = _save(studio, file["file"], save_to)
         return result
 
@@ -187,7 +187,7 @@ def _print_text(result: "RunResult") -> None:
         click.echo(in_words(reply), err=True)
     if result.status == "done":
         click.echo(as_text(in_words(result.output)), nl=bool(in_words(result.output) != "" or not result.output))
-    for file in getattr(result, "files", ()):
+    for file in result.files:
         if file["path"]:
             click.echo(f"Saved {file['path']}", err=True)
     for question in result.waiting:

@@ -1,9 +1,11 @@
 """Ranks the passages of a collection by their words (BM25) and by their meaning together."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
+from math import log1p
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +20,12 @@ Vectors = NDArray[np.float32]
 
 _POSTING = np.dtype([("word", "<u4"), ("passage", "<u4"), ("count", "<u2")])
 _SATURATION, _LENGTH_MATTERS = 1.2, 0.75
-_WORDS_WEIGHT = 0.5
+_WORDS_WEIGHT = 0.35
 """What having all of the question's words adds to a likeness of meaning, which is at most 1."""
-_LEAST_LIKENESS = 0.22
+_CODE = re.compile(r"(?<![a-z0-9])(?:[a-z]+[0-9][a-z0-9]*|[0-9]{5,}[a-z0-9]*|(?<=[a-z]-)[0-9]+)", re.IGNORECASE)
+"""A part number, an error code or the like. The meaning models can hardly tell one from the next."""
+_CODE_WEIGHT = 1.5
+_LEAST_LIKENESS = 0.15
 """Below this, a passage that shares no word with the question is left out."""
 _MOST_WORDS = 200
 
@@ -54,6 +59,10 @@ class Document:
         return "english" if self.english else "multilingual"
 
 
+def _rarity(having: int, total: int) -> float:
+    return log1p((total - having + 0.5) / (having + 0.5))
+
+
 class Index:
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = documents
@@ -71,15 +80,18 @@ class Index:
         self._weights = (counts * (_SATURATION + 1) / (counts + damping)).astype(np.float32)
 
     def by_words(self, query: str) -> Vectors:
-        """For each passage, about 1 if it has all of the question's words. Rare ones count most."""
+        """For each passage, about 1 if it has all of the question's words. Rare ones count most, and a code adds more."""
         total = len(self._places)
-        scores, ideal = np.zeros(total, np.float32), 0.0
+        scores, exact, ideal = np.zeros(total, np.float32), np.zeros(total, np.float32), 0.0
+        codes = set(words(" ".join(_CODE.findall(query))))
         for word in islice(dict.fromkeys(words(query)), _MOST_WORDS):
             start, end = (self._words.searchsorted(np.uint32(word), side) for side in ("left", "right"))
-            rarity = float(np.log1p((total - (end - start) + 0.5) / (end - start + 0.5)))
+            rarity = _rarity(int(end - start), total)
             scores[self._passages[start:end]] += rarity * self._weights[start:end]
-            ideal += rarity if end > start else rarity / 4
-        return scores / (ideal or 1)
+            ideal += rarity if end > start else rarity / 2
+            if word in codes:
+                exact[self._passages[start:end]] += _CODE_WEIGHT * rarity / _rarity(1, total)
+        return scores / (ideal or 1) + exact
 
     def best(
         self, by_words: Vectors, models: Mapping[Document, Model], asked: Mapping[Model, Vectors], most: int
@@ -91,7 +103,9 @@ class Index:
                 likeness[start : start + len(document.passages)] = document.vectors[model] @ asked[model]
         fitting = np.flatnonzero((by_words > 0) | (likeness >= _LEAST_LIKENESS))
         # A document whose meaning is not read yet competes on its words, and is not held back for that.
-        scores = (_WORDS_WEIGHT * by_words + np.where(np.isnan(likeness), _WORDS_WEIGHT * by_words, likeness))[fitting]
+        likeness = np.where(np.isnan(likeness), by_words / 2, likeness)
+        # Squared, so that one word in common by chance does not outweigh the meaning.
+        scores = (likeness + _WORDS_WEIGHT * by_words**2)[fitting]
         hits: list[dict[str, Any]] = []
         shown: set[int] = set()
         for at in fitting[np.argsort(-scores, kind="stable")[: most * 3]].tolist():

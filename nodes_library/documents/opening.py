@@ -9,8 +9,8 @@ from nodes_library import limits
 from nodes_library.errors import FlowloomError, StepError
 from nodes_library.values import shorten
 
-UNPACKED_BYTES = 100 * limits.MB
-"""The most XML that a Word or Excel file may unpack to."""
+UNPACKED_BYTES = {"Excel": 100 * limits.MB, "Word": 30 * limits.MB}
+"""The most XML that a file may unpack to. A Word file's is held in memory whole."""
 TOO_MUCH_TEXT = (
     f"has more than the limit of {limits.OUTPUT_BYTES // limits.MB} MB of text. Split it into smaller files."
 )
@@ -71,8 +71,8 @@ def office_file(data: bytes, name: str, program: str, ending: str) -> Iterator[B
             parts = archive.infolist()
         # zipfile never unpacks more of a part than its stated size.
         pictures = sum(part.compress_size for part in parts if "/media/" in part.filename)
-        if sum(part.file_size for part in parts) - pictures > UNPACKED_BYTES:
-            limit = UNPACKED_BYTES // limits.MB
+        if sum(part.file_size for part in parts) - pictures > UNPACKED_BYTES[program]:
+            limit = UNPACKED_BYTES[program] // limits.MB
             raise BadFile(name, f"unpacks to more than the limit of {limit} MB. Split it into smaller files.")
         yield BytesIO(data)
     except FlowloomError:

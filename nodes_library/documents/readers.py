@@ -62,6 +62,8 @@ def _pages(data: bytes, name: str, media_type: str) -> list[str]:
         return [_sheet(title, rows) for title, rows in read_sheets(data, name).items()]
     if data.startswith((ZIP, OLD_OFFICE, b"{\\rtf")):
         raise BadFile(name, _OTHER_KIND)
+    if len(data) > 2 * limits.OUTPUT_BYTES and ending_of(name) in TYPES:
+        raise BadFile(name, TOO_MUCH_TEXT)
     try:
         return [decoded(data, name)]
     except BadFile:

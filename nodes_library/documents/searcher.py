@@ -140,7 +140,7 @@ class Searcher:
 
 
 def _models_for(query: str, index: Index) -> dict[Document, Model]:
-    """Which model compares the question with each document. The large one is fetched only when there is no other way."""
+    """Which model compares the question with each document. The large one is fetched only if it must be."""
     if not reads_as_english(query) or not any(document.english for document in index.documents):
         return dict.fromkeys(index.documents, "multilingual")
     return {each: each.own_model for each in index.documents if each.english or "multilingual" in each.vectors}

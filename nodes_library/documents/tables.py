@@ -1,6 +1,7 @@
 """Reads the rows of CSV and xlsx files as spreadsheets save them, and writes CSV that is safe to open."""
 
 import csv
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -14,6 +15,7 @@ from nodes_library.documents.opening import OLD_OFFICE, ZIP, BadFile, check_size
 from nodes_library.values import as_number, as_text
 
 CELLS = 2_000_000
+_TOO_MANY = f"is past the limit of {CELLS:,} cells. Split it into smaller files."
 _SAMPLE_CHARACTERS = 16_000
 
 csv.field_size_limit(limits.UPLOAD_BYTES)
@@ -43,7 +45,7 @@ def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
     for sheet, number, written in (_workbook_rows if is_workbook else _csv_rows)(data, name):
         seen += len(written) or 1
         if seen > CELLS:
-            raise BadFile(name, f"is past the limit of {CELLS:,} cells. Split it into smaller files.")
+            raise BadFile(name, _TOO_MANY)
         cells = [cell.replace("\r\n", "\n").strip() for cell in written]
         while cells and not cells[-1]:
             cells.pop()
@@ -67,9 +69,13 @@ def _harmless(text: str) -> str:
 def _csv_rows(data: bytes, name: str) -> Iterator[tuple[str, int, list[str]]]:
     from clevercsv import Sniffer
 
+    if max(map(data.count, b"\n,;\t")) > 2 * CELLS:
+        raise BadFile(name, _TOO_MANY)
     text = decoded(data, name)
     dialect = Sniffer().sniff(text[:_SAMPLE_CHARACTERS], delimiters=",;\t")
     delimiter = (dialect and dialect.delimiter) or ","
+    if stated := re.match(r"sep=([,;\t|])(?=[\r\n])", text):  # A line for Excel, which does not show it.
+        delimiter, text = stated[1], text[stated.end() :]
     reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:

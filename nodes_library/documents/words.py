@@ -11,9 +11,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
 _WORD = regex.compile(rf"([{_UNSPACED}][{_UNSPACED}\s]*)|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _COMMON_ENGLISH = """
-a about am an and any are as at be been but by can could did do does for from get had has have how i if in into is it its
-many me much my of on or our s should so t tell than that the their them then there these they this to us was we were
-what when where which who why will with would you your
+a about am an and any are as at be been but by can could did do does for from get had has have how i if in into is it
+its many me much my of on or our s should so t tell than that the their them then there these they this to us was we
+were what when where which who why will with would you your
 """
 _COMMON = frozenset([*_COMMON_ENGLISH.split(), *"的了吗呢吧啊是在我你们请问么什怎这那和有个多少可以"])
 

@@ -12,7 +12,7 @@ from nodes_library.errors import StepError
 from nodes_library.values import as_text
 
 _CANNOT_MAKE = ("pdf", "doc", "xls", "xlsm", "ppt", "pptx", "odt", "ods", "zip", *PICTURES)
-_FENCED = re.compile(r"^```\w*[ \t]*\n(.*?)\n```[ \t]*$", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,10})(\.[0-9]{0,3}[1-9])?")
@@ -45,8 +45,8 @@ def _as_data(content: Any) -> Any:
     """What a model's text spells, which it likes to put between fences."""
     if not isinstance(content, str):
         return content
-    fenced = _FENCED.findall(content)
-    text = (fenced[0] if len(fenced) == 1 else content).strip()
+    parts = _FENCE.split(content)
+    text = (parts[1] if len(parts) == 3 else content).strip()
     with suppress(ValueError, RecursionError):
         return json.loads(text) if text.startswith(("[", "{")) else text
     return text
@@ -55,7 +55,8 @@ def _as_data(content: Any) -> Any:
 def _rows(content: Any) -> list[list[Any]]:
     data = _as_data(content)
     if isinstance(data, str):
-        return _markdown_table(data) or [row.cells for row in read_table(data.encode(errors="replace"), "The content")]
+        rows = _markdown_table(data) or [row.cells for row in read_table(data.encode(errors="replace"), "The content")]
+        return [row + [""] * (len(rows[0]) - len(row)) for row in rows]
     items = data if isinstance(data, list) else [data]
     if items and all(isinstance(item, dict) for item in items):
         columns = list(dict.fromkeys(key for item in items for key in item))
@@ -110,7 +111,8 @@ def _word(text: str) -> bytes:
     for line in filter(str.strip, _NOT_IN_XML.sub("", text).splitlines()):
         paragraph = end.insert_paragraph_before()
         if mark := re.match(r"(#{1,6}) +|\s*[-*] +", line):
-            paragraph.style = f"Heading {len(mark[1])}" if mark[1] else "List Bullet"
+            # By its id, since looking a style up by name takes a millisecond.
+            paragraph._p.style = f"Heading{len(mark[1])}" if mark[1] else "ListBullet"
         for number, piece in enumerate(re.split(r"\*\*([^*]+)\*\*", line[mark.end() :] if mark else line)):
             paragraph.add_run(piece).bold = number % 2 == 1 or None
     document.save(file)

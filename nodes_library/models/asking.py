@@ -24,7 +24,8 @@ T = TypeVar("T")
 ANSWERS = 3
 """How many answers a model may give before one has to fit the fields."""
 _NO_PICTURES = re.compile(
-    r"^(?=.*(image|vision|multi-?modal))(?=.*(support|unknown variant|not a multi))|content\W.{0,30}be a (valid )?string",
+    r"^(?=.*(image|vision|multi-?modal))(?=.*(support|unknown variant|not a multi))"
+    r"|content\W.{0,30}be a (valid )?string",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -3,10 +3,11 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from nodes_library import templates
-from nodes_library.documents.files import Descriptor, Shelf, descriptors_in
+from nodes_library.documents.files import ID, Descriptor, Shelf, descriptors_in
 from nodes_library.documents.images import shrunk
 from nodes_library.documents.readers import EXCEL, is_picture
 from nodes_library.errors import StepError
@@ -23,7 +24,11 @@ def files_read(step: Step, template: str, filled: str) -> list[Descriptor]:
     if '"file-' not in filled:
         return []
     names = dict.fromkeys(reference.name for reference in templates.references(template))
-    return [file for name in names for file in descriptors_in(step.names.get(name)) if as_text(file) in filled]
+    ids = set(ID.findall(filled))
+    found = (file for name in names for file in descriptors_in(step.names.get(name)) if file["file"] in ids)
+    # One more than a model is shown is enough to refuse them.
+    once = {file["file"]: file for file in found}.values()
+    return list(islice((file for file in once if as_text(file) in filled), MOST_FILES + 1))
 
 
 def to_show(step: Step, template: str, named: list[Descriptor], attached: list[Descriptor]) -> list[Descriptor]:

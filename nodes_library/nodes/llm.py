@@ -75,7 +75,7 @@ class Llm(Node):
             instructions, prompt = "", instructions
         template = f"{self.instructions}\n{self.prompt}"
         named = attachments.files_read(step, template, f"{instructions}\n{prompt}")
-        attached = list(getattr(step, "files", ())) if self.see_files else []
+        attached = list(step.files) if self.see_files else []
         if not (prompt or attached):
             raise StepError("There is nothing to send: its prompt came out empty. Fill in the prompt.", final=True)
         earlier = await recall(step, with_calls=with_calls) if self.memory else []

@@ -52,6 +52,7 @@ def test_rows_keep_their_line_numbers():
     expected = [Row(1, ["My tests"]), Row(3, ["input", "branch"]), Row(4, ["a\nb", "x"]), Row(7, ["c, d", "y"])]
     assert read_table(data, "t.csv") == expected
     assert read_table(b"", "t.csv") == []
+    assert read_table(b"sep=;\na,b;c", "t.csv") == [Row(2, ["a,b", "c"])]
 
 
 def test_a_workbook_gives_what_its_cells_show():
