@@ -142,7 +142,7 @@ def lines_in(data: bytes | str, paths: list[Path]) -> list[int | None]:
         root = yaml.compose(data, _Loader)
     except yaml.YAMLError:
         return [None] * len(paths)
-    return [root and _line(root, path) for path in paths]
+    return [_line(root, path) if root else None for path in paths]
 
 
 def _line(node: yaml.Node, path: Path) -> int:

@@ -18,7 +18,9 @@ from builder.export.parts import Parts, router_asks_model, router_of
 from builder.standalone.services import CLIENTS
 from nodes_library.builtin import tools_by_module
 from nodes_library.documents import sample
+from nodes_library.node import Node
 from nodes_library.plugins import BUILTIN, added_by, installed_tools, node_types
+from nodes_library.tools.tool import Tool
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,9 +56,9 @@ class Needs:
         self.services: set[str] = set()
         self._libraries: set[str] = set()
         self._seen: set[tuple[Path, bool]] = set()
-        things = [node_types()[step["type"]] for step in parts.steps]
-        tools = [installed_tools()[name] for name in parts.named("tool") if name in installed_tools()]
-        self.plugins = {point for thing in (*dict.fromkeys(things), *tools) if (point := added_by(thing)) != BUILTIN}
+        things: list[type[Node] | Tool] = list({node_types()[step["type"]] for step in parts.steps})
+        things += [installed_tools()[name] for name in parts.named("tool") if name in installed_tools()]
+        self.plugins = {point for thing in things if (point := added_by(thing)) != BUILTIN}
         reads_files = self.plugins or _meets_files(parts)
         self._on_demand = _ON_DEMAND if reads_files else (*_ON_DEMAND, _DOCUMENTS)
         for module in (*_ALWAYS, *imported):

@@ -73,7 +73,7 @@ def steps_of(graph: Graph, names: list[str] | None = None) -> list[StepData]:
     """The settings of a graph's nodes, in order. A nested graph counts as its nodes; a plain function has none."""
     found = []
     for name in graph.builder.nodes if names is None else names:
-        action = getattr(graph.builder.nodes[name].runnable, "afunc", None)
+        action: Any = getattr(graph.builder.nodes[name].runnable, "afunc", None)
         if action in _SETTINGS:
             found.append(_SETTINGS[action])
         elif inner := graph.nodes[name].subgraphs:
