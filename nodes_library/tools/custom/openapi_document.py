@@ -199,7 +199,9 @@ def _add_body(arguments: _Arguments, content: dict[str, Any], required: bool, do
         raise ValueError(f"It takes {', '.join(content)}, not JSON, a form or text.")
     kind = "application/json" if "*" in kinds[0] else kinds[0]
     structured = "json" in kind or FORM in kind
-    schema = plain((content[kinds[0]] or {}).get("schema"), document) if structured else {"type": "string"}
+    schema: dict[str, Any] = (
+        plain((content[kinds[0]] or {}).get("schema"), document) if structured else {"type": "string"}
+    )
     if not schema.get("properties"):
         arguments.add(Place(where="body", name="body"), schema or {"type": "object", "properties": {}}, required)
     for name, part in schema.get("properties", {}).items():
