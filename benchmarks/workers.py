@@ -17,8 +17,8 @@ from tests.support.postgres import Postgres
 from tests.support.server import model_settings
 from tests.support.workers import Worker
 
-_RUNS = 200
-_MODEL_SECONDS = 5
+_RUNS = 80
+_MODEL_SECONDS = 15
 
 
 async def _batch(app: Harness, flow_id: str, runs: int) -> float:

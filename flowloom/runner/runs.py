@@ -215,6 +215,7 @@ class Runs:
 
     async def recover(self) -> None:
         """Set the runs going again whose processes ended under them."""
+        await self._call(self.owners.presence.renew)
         await self._call(self.owners.release_orphans)
         for run_id, attempt in await self._call(self.store.interrupted):
             run = await self._call(self.history.run, run_id)
