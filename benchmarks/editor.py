@@ -1,4 +1,4 @@
-"""Times the editor in headless Chromium at 1920×1080, with an empty cache."""
+"""Times the editor in headless Chromium at 1920 by 1080, with an empty cache."""
 
 import os
 import shutil

@@ -4,9 +4,8 @@ import secrets
 from collections.abc import Mapping
 from itertools import count
 
-from builder.checks import Problem, check, shape_problems, with_lines
-from builder.flow_file import FORMAT, check_limits, read_flow
-from builder.problems import FlowProblems
+from builder.checks import Problem, check
+from builder.flow_file import FORMAT, check_limits
 from builder.tree import Document, walk
 from flowloom import gallery
 from flowloom.toolbox import Toolbox
@@ -95,13 +94,6 @@ class Flows:
     def duplicate(self, flow_id: str) -> SavedFlow:
         saved = self.get(flow_id)
         return self.create({**saved.document, "name": f"{saved.name} (copy)"})
-
-    def import_file(self, data: bytes | str) -> SavedFlow:
-        """Save a flow file. Unknown nodes and other problems are kept, to be put right on the canvas."""
-        document = read_flow(data)
-        if any(shape_problems(document)):
-            raise FlowProblems(with_lines(self.problems(document), data))
-        return self.create(document)
 
     def delete(self, flow_id: str) -> None:
         """Move a flow to the bin."""

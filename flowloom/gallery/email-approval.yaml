@@ -15,7 +15,7 @@ steps:
     steps:
       - id: draft
         type: llm
-        instructions: Write a short email with a subject line, in the language of the request. Give only the email.
+        instructions: Write a whole short email, with a subject, a greeting and a body, in the language of the request.
         prompt: |-
           Request: {{ input }}
           {%- if round > 1 %}

@@ -5,7 +5,7 @@ samples: [Cats, Working from home, 程序员]
 steps:
   - id: joke
     type: llm
-    instructions: Write one short joke about the user's topic, in the language of the topic. Give only the joke.
+    instructions: Write one short joke about the user's topic, with its set-up and its punchline, in the topic's language.
   - id: check
     type: parallel
     router: {by: rules, pick: one}

@@ -13,11 +13,22 @@ from nodes_library.values import shorten
 
 _LONGEST_SHOWN = 100_000
 _LONGEST_ROW = 120
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True})
 _MARKDOWN.add_render_rule(
     "link_open",
     lambda _, tokens, index, *__: f'<a href="{escape(tokens[index].attrs["href"])}" target="_blank" rel="noopener">',
 )
+
+
+def _picture_link(_: Any, tokens: Any, index: int, *__: Any) -> str:
+    """A picture is only linked to, since loading it would tell its host who is reading."""
+    address, words = escape(tokens[index].attrs["src"]), escape(tokens[index].content or "picture")
+    return (
+        f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">Open the picture: {words}</a>'
+    )
+
+
+_MARKDOWN.add_render_rule("image", _picture_link)
 
 
 def plain(text: str) -> str:

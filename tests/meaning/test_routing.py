@@ -4,7 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from nodes_library.meaning import classifier
 from nodes_library.routing.by_meaning import choose_model
@@ -12,7 +12,7 @@ from nodes_library.routing.route import Option
 
 pytestmark = pytest.mark.anyio
 
-SHOP = YAML(typ="safe").load(Path(__file__).with_name("shop.yaml"))
+SHOP = yaml.safe_load(Path(__file__).with_name("shop.yaml").read_bytes())
 OTHER = Option("other", otherwise=True)
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import httpx2
 
+from builder.flow_file import read_flow
+
 ROOT = Path(__file__).parents[2]
 API_KEY = "test-api-key"
 FLOWLOOM = [sys.executable, "-m", "flowloom"]
@@ -87,7 +89,7 @@ class Server:
 
     def add(self, document):
         """Save a document or YAML text, and return its id."""
-        return self.flows().import_file(document if isinstance(document, str) else json.dumps(document)).id
+        return self.flows().create(read_flow(document if isinstance(document, str) else json.dumps(document))).id
 
     def document(self, flow_id):
         return self.flows().get(flow_id).document

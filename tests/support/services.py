@@ -99,6 +99,7 @@ PLACES = [
     # Name in English and Chinese, region, country, its code, latitude, longitude, temperature, WMO code.
     ("Paris", "巴黎", "Île-de-France", "France", "FR", 48.85, 2.35, 18.5, 2),
     ("Paris", "巴黎", "Texas", "United States", "US", 33.66, -95.56, 31.0, 0),
+    ("Lisbon", "里斯本", "Lisbon", "Portugal", "PT", 38.72, -9.13, 16.0, 3),
     ("Beijing", "北京", "Beijing", "China", "CN", 39.91, 116.4, 24.0, 0),
     ("Shanghai", "上海", "Shanghai", "China", "CN", 31.22, 121.46, 21.5, 61),
     ("London", "伦敦", "England", "United Kingdom", "GB", 51.51, -0.13, 12.0, 63),

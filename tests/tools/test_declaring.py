@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import BaseModel
 
+from nodes_library.builtin import plugin
 from nodes_library.errors import StepError
 from nodes_library.nodes.tool import ToolCall
-from nodes_library.tools.builtin import TOOLS
 from nodes_library.tools.declare import tool
 from tests.support.harness import flow
 from tests.support.tools import call, problems, refusal
@@ -72,12 +72,12 @@ def test_a_bad_declaration_fails_at_import():
 
 
 def test_every_builtin_parameter_has_a_type_and_a_description():
-    for builtin in TOOLS:
+    for builtin in plugin.tools:
         assert all({"type", "description"} <= set(field) for field in builtin.parameters["properties"].values())
 
 
 def test_declarations_load_no_heavy_library():
-    code = "import sys, flowloom.toolbox, nodes_library.tools.builtin, nodes_library.nodes.code; print(*sys.modules)"
+    code = "import sys, flowloom.toolbox, nodes_library.builtin, nodes_library.nodes.code; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"mcp", "pydantic_monty", "trafilatura", "httpx2"}.isdisjoint(loaded)
 

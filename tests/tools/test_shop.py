@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from nodes_library.builtin import plugin
 from nodes_library.errors import StepError
-from nodes_library.tools.builtin import TOOLS
 from nodes_library.tools.shop.memory import MemoryShop
 
 pytestmark = pytest.mark.anyio
@@ -19,7 +19,7 @@ def store(request, app):
 
 @pytest.fixture
 def shop(store):
-    step, tools = SimpleNamespace(services=SimpleNamespace(shop=store)), {tool.name: tool for tool in TOOLS}
+    step, tools = SimpleNamespace(services=SimpleNamespace(shop=store)), {tool.name: tool for tool in plugin.tools}
     return lambda name, **arguments: tools[name].call(step, arguments)
 
 

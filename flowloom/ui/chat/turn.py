@@ -44,7 +44,10 @@ def show_turn(chat: OpenChat, run: StoredRun, *, last: bool) -> None:
         _along_the_way(entries)
         result = result_of(run, history.programs.pinned(run.snapshot), journal)
         _outcome(chat, run, result, last)
-        _final_state(chat, run, result, last)
+        with st.container(key=f"foot-{run.id}", gap=None):
+            _final_state(chat, run, result, last)
+            with st.container(key=f"add-test-{run.id}", width="content"):
+                add_to_tests_button(run)
 
 
 @st.fragment(run_every=_LOOK_SECONDS)
@@ -157,7 +160,6 @@ def _final_state(chat: OpenChat, run: StoredRun, result: RunResult, last: bool) 
                 icon=":material/troubleshoot:",
                 **look,
             )
-            add_to_tests_button(run)
             on_canvas = chat.lit == run.id or (last and not chat.lit)
             if not on_canvas and st.button(
                 "Show on the canvas", f"light:{run.id}", icon=":material/visibility:", **look
