@@ -127,13 +127,10 @@ def test_a_demo_streams_lights_the_canvas_and_keeps_text_as_text(server, page):
 
 def test_the_chat_works_in_another_sites_frame_where_nothing_may_be_stored(server, stranger):
     server.model.script = echo
-    steps = (
-        llm("a", "{{ input }}"),
-        {"id": "f", "type": "file", "name": "note.txt", "content": "{{ a }} {{ inputs.size }}"},
-    )
-    url = publish(server, server.add(flow(*steps, inputs=[{"name": "size", "type": "choice", "options": ["S", "M"]}])))[
-        "url"
-    ]
+    note = {"id": "f", "type": "file", "name": "note.txt", "content": "{{ ok }} {{ inputs.size }}"}
+    inputs = [{"name": "size", "type": "choice", "options": ["S", "M"]}]
+    flow_id = server.add(flow(llm("a", "{{ input }}"), {"id": "ok", "type": "approval"}, note, inputs=inputs))
+    url = publish(server, flow_id, visitors_approve=True)["url"]
 
     class Site(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -149,9 +146,12 @@ def test_the_chat_works_in_another_sites_frame_where_nothing_may_be_stored(serve
     frame = stranger.frame_locator("iframe")
     frame.get_by_label("size").select_option("M")
     say(frame, "tea")
+    expect(frame.get_by_label("What is up for approval")).to_have_value("tea")
+    frame.get_by_label("What is up for approval").fill("green tea")
+    frame.get_by_role("button", name="Approve").click()
     with stranger.expect_download() as download:
         frame.get_by_role("button", name="note.txt").click()
-    assert download.value.path().read_text() == "tea M"
+    assert download.value.path().read_text() == "green tea M"
 
 
 def test_the_api_reference_works_with_no_other_host(server, page):
