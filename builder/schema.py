@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from builder.declarations import declared, inner_classes
-from builder.flow_file import FORMAT
+from builder.flow_file import FORMAT, INCLUDED
 from builder.header import Header
 from builder.names import RESERVED
 from nodes_library.node import Node
@@ -40,6 +40,7 @@ def flow_schema(nodes: Iterable[type[Node]]) -> dict[str, Any]:
         _complete(model, definitions[name]["properties"])
     flow = definitions.pop(names[Header])
     flow["properties"]["flowloom"] |= {"const": FORMAT}
+    flow["properties"][INCLUDED] = {"type": "object", "description": "The flows and tools that a download carries."}
     step = {
         "type": "object",
         "required": ["id", "type"],

@@ -5,6 +5,7 @@ from functools import cache
 
 import streamlit as st
 
+from flowloom.server.login import LOGOUT_PATH
 from flowloom.ui import navigation
 from flowloom.ui.connections_page import connections_page
 from flowloom.ui.documents_page import documents_page
@@ -41,6 +42,9 @@ def main() -> None:
         for page in pages.values():
             st.page_link(page)
         st.space("stretch")
+        if studio().config.password:
+            st.html(f'<a href="{LOGOUT_PATH}" target="_self">Log out</a>', width="content")
+            st.space("xsmall")
         new = st.button("New flow", icon=":material/add:", type="primary", size="small")
     if new:
         navigation.open_flow(studio().flows.create().id)

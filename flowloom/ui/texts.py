@@ -7,28 +7,12 @@ from html import escape
 from typing import Any
 
 import streamlit as st
-from markdown_it import MarkdownIt
 
+from flowloom.prose import prose_html
 from nodes_library.values import shorten
 
 _LONGEST_SHOWN = 100_000
 _LONGEST_ROW = 120
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True})
-_MARKDOWN.add_render_rule(
-    "link_open",
-    lambda _, tokens, index, *__: f'<a href="{escape(tokens[index].attrs["href"])}" target="_blank" rel="noopener">',
-)
-
-
-def _picture_link(_: Any, tokens: Any, index: int, *__: Any) -> str:
-    """A picture is only linked to, since loading it would tell its host who is reading."""
-    address, words = escape(tokens[index].attrs["src"]), escape(tokens[index].content or "picture")
-    return (
-        f'<a href="{address}" title="{address}" target="_blank" rel="noopener noreferrer">Open the picture: {words}</a>'
-    )
-
-
-_MARKDOWN.add_render_rule("image", _picture_link)
 
 
 def plain(text: str) -> str:
@@ -48,7 +32,7 @@ def show_text(text: str, style: str = "") -> None:
 
 def show_markdown(text: str, style: str = "") -> None:
     """Markdown with no HTML and no images. Dollar signs and colons are only text."""
-    st.html(f'<div class="fl-prose {style}" dir="auto">{_MARKDOWN.render(_cut(text))}</div>')
+    st.html(f'<div class="fl-prose {style}" dir="auto">{prose_html(_cut(text))}</div>')
 
 
 def show_value(value: Any, style: str = "") -> None:

@@ -3,20 +3,13 @@
 import json
 from typing import Any
 
-from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
+from flowloom.prose import prose_html
 from nodes_library.values import as_text
 
 _LONGEST_FORMATTED = 100_000
 _DEEPEST_FORMATTED = 5
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
-_MARKDOWN.add_render_rule(
-    "link_open",
-    lambda _, tokens, index, *__: (
-        f'<a href="{escape(tokens[index].attrs["href"])}" target="_blank" rel="noopener noreferrer">'
-    ),
-)
 
 
 def as_html(value: Any, depth: int = 0) -> Markup:
@@ -29,4 +22,4 @@ def as_html(value: Any, depth: int = 0) -> Markup:
     if isinstance(value, list) and value:
         items = (Markup("<li>{}</li>").format(as_html(item, depth + 1)) for item in value)
         return Markup("<ol>{}</ol>").format(Markup().join(items))
-    return Markup(_MARKDOWN.render(value if isinstance(value, str) else json.dumps(value)))
+    return Markup(prose_html(value if isinstance(value, str) else json.dumps(value)))

@@ -22,7 +22,7 @@ def show_question(chat: OpenChat, run_id: str, question: OpenQuestion, *, in_box
     with st.container(border=True, gap="xsmall", key=f"question-{key}"), errors_shown():
         st.markdown(f":orange-badge[:material/front_hand: {plain(question.step)} is waiting for you]")
         show_markdown(question.message)
-        if answer := (_reply if question.kind == "ask" else _verdict)(key, question):
+        if answer := (_reply if question.kind == "ask" else verdict_form)(key, question):
             wait_for(studio().runs.answer(run_id, question.id, answer))
             chat.lit = run_id
             st.rerun()
@@ -34,7 +34,7 @@ def _reply(key: str, question: OpenQuestion) -> Answer | None:
         return Answer(value=reply) if st.form_submit_button("Reply", type="primary") else None
 
 
-def _verdict(key: str, question: OpenQuestion) -> Answer | None:
+def verdict_form(key: str, question: OpenQuestion) -> Answer | None:
     value, typed = question.value, None
     if st.session_state.get(f"edit:{key}"):
         shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from flowloom.editing import Editor
 from flowloom.sharing.links import Links
-from flowloom.ui.chat.questions import _verdict
+from flowloom.ui.chat.questions import verdict_form
 from flowloom.ui.session import errors_shown, studio, wait_for
 from flowloom.ui.texts import ago, counted, plain, show_markdown, show_text
 
@@ -23,7 +23,7 @@ def approvals_section(editor: Editor) -> None:
             show_text(run.message, "fl-user")
             st.markdown(f":orange-badge[:material/front_hand: {plain(question.step)} is waiting for you]")
             show_markdown(question.message)
-            if answer := _verdict(key, question):
+            if answer := verdict_form(key, question):
                 wait_for(studio().runs.answer(run.id, question.id, answer))
                 st.rerun()
     if len(approvals) > _MOST_SHOWN:
