@@ -1,15 +1,15 @@
 """`flowloom test`."""
 
 import asyncio
-import json
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 import click
 
 from flowloom.cli.common import Refused, as_messages, find_flow, read_file, with_studio
+from flowloom.cli.running import _print_json
 
 if TYPE_CHECKING:
     from flowloom.studio import Studio
@@ -76,10 +76,6 @@ async def _show_progress(running: "Running") -> None:
     click.echo("\r\x1b[K", err=True, nl=False)
 
 
-def _print_json(value: Any) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace"))
-
-
 def _printable(line: str) -> str:
     """Control characters in a message or an answer must not steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in line)
@@ -90,7 +86,7 @@ def _summary(report: "Report") -> Iterator[str]:
     from nodes_library.values import shorten
 
     for verdict in report.failed[:_MOST_FAILURES]:
-        yield f"Row {verdict.row} failed: {shorten(verdict.input, 100)}"
+        yield f"Row {verdict.row} failed: {shorten(verdict.input, 100) or '(empty message)'}"
         yield from (f"  {problem}" for problem in verdict.problems)
     if len(report.failed) > _MOST_FAILURES:
         yield f"… and {len(report.failed) - _MOST_FAILURES:,} more. --json lists every row."

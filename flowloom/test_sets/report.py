@@ -16,7 +16,7 @@ NO_BRANCH = "(no branch)"
 
 def percent(part: int, whole: int) -> str:
     """Never 100% while a row fails."""
-    return f"{part * 1000 // max(whole, 1) / 10:g}%"
+    return f"{min(round(100 * part / max(whole, 1), 1), 100 if part == whole else 99.9):g}%"
 
 
 @dataclass(frozen=True)

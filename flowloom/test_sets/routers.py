@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from builder.engine.run import SUBFLOW
 from builder.plan import Plan
@@ -22,7 +23,7 @@ class BadBranch(FlowloomError):
 
 
 def _folded(text: str) -> str:
-    return " ".join(re.sub("[:：]", " : ", text).casefold().split())
+    return " ".join(normalize("NFKC", text).replace(":", " : ").casefold().split())
 
 
 class Routers:
@@ -69,7 +70,7 @@ class Routers:
         if not self.nodes:
             raise BadBranch(f"The branch '{shorten(text)}' is expected, but this flow has no router. Empty the cell.")
         known = self.choices()
-        listed = ", ".join(known[:_MOST_LISTED]) + ", …" * (len(known) > _MOST_LISTED)
+        listed = ", ".join(known[:_MOST_LISTED]) + " and others" * (len(known) > _MOST_LISTED)
         cure = nearest(text, known) or f" The flow's branches are: {listed}."
         raise BadBranch(f"There is no branch '{shorten(text)}'.{cure}")
 

@@ -66,6 +66,11 @@ class Running:
         self._stopping = True
         await asyncio.gather(*map(self._runs.stop, self._going), return_exceptions=True)
 
+    def hold_up(self) -> str:
+        """What a row's step has to say while it works, such as how far a model's download is. It blocks."""
+        going = (self._runs.picture(run_id) for run_id in list(self._going))
+        return next((text for picture in going for text in picture.progress.values()), "")
+
     async def _give_up(self, error: Exception) -> None:
         if not isinstance(error, StorageError):
             logging.getLogger(__name__).error("The tests hit an unexpected error", exc_info=error)

@@ -72,7 +72,8 @@ def read_cases(data: bytes, name: str, flow: Header) -> Table:
             raise BadFile(name, f"has more cells in row {row.number} than its header has names. {cure}")
         pairs = zip(columns, row.cells, strict=False)
         cells = {column: _KEPT_AS_TEXT.sub("", text) for column, text in pairs if column and text}
-        if cells and (len(columns) == 1 or row.cells != header.cells):
+        header_again = len(columns) > 1 and row.cells == header.cells
+        if cells and not header_again and row.cells != ["```"]:
             rows.append((row.number, cells))
     if not rows:
         raise BadFile(name, "has no messages under its header. Add a row for each test.")

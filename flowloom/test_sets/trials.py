@@ -118,6 +118,9 @@ class Trials:
                 trials[at] = replace(trial, status="stopped", error=error)
         return trials
 
+    def hold_up(self, trial_id: str) -> str:
+        return running.hold_up() if (running := self._live.get(trial_id)) else ""
+
     def _report(self, trial: Trial) -> Report:
         """It blocks."""
         verdicts = [verdict for verdict in map(restored, self.store.verdicts(trial.id)) if verdict.passed is not None]

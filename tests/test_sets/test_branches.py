@@ -17,6 +17,7 @@ TWO = flow(router("desk", "order", "returns, refunds", "C++", "c++"), router("mo
         ("returns, refunds", {"desk": ["returns, refunds"]}),
         ("angry, returns, refunds; sad", {"desk": ["returns, refunds"], "mood": ["sad", "angry"]}),
         ("C++ + sad,", {"desk": ["C++"], "mood": ["sad"]}),
+        ("ｏｒｄｅｒ", {"desk": ["order"]}),
         ("c++", {"desk": ["c++"]}),
         ("desk:other > Mood： other", {"desk": ["other"], "mood": ["other"]}),
     ],

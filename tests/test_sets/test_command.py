@@ -41,7 +41,7 @@ def test_the_summary_has_the_failures_and_the_matrix():
         "  order                   1      1",
         "  other                   .      1",
     ]
-    assert lines[-1].startswith("2 of 3 passed (66.6%)")
+    assert lines[-1].startswith("2 of 3 passed (66.7%)")
 
 
 def test_a_large_matrix_shows_the_branches_that_are_mixed_up():

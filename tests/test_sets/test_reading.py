@@ -39,6 +39,7 @@ SAVED = {
     "Unicode text": SEMICOLONS.replace(";", "\t").encode("utf-16"),
     "a title and empty rows": "Tests for the desk;;\r\n;;\r\n" + SEMICOLONS.replace("order;", "order;\r\n;;\r\n"),
     "a title that is a column's name": "Input\n\n" + CLEAN,
+    "copied from a chat": f"```csv\n{CLEAN}```\n",
     "the header twice": CLEAN + "input,branch,contains\n",
     "other names and order": "No.,Contains, Expected Branch ,INPUT\n"
     '1,,order,"Hello, where is it?"\n2,退款,refund,我的包裹到哪里了？我想退款',

@@ -88,7 +88,7 @@ def _tiles(report: Report, earlier: Report | None, changes: Changes | None) -> N
 
 def _changes(editor: Editor, report: Report, earlier: Report, changes: Changes) -> None:
     shared = f"{counted(changes.shared, 'row')} had the same message and expectations then"
-    show_text(f"Compared with the tests of {ago(earlier.trial.started)}. {shared}.", "fl-quiet")
+    show_text(f"The earlier tests ran {ago(earlier.trial.started)}. {shared}.", "fl-quiet")
     for title, verdicts in (("Broken", changes.broken), ("Fixed", changes.fixed)):
         if verdicts:
             show_text(f"{title} ({len(verdicts):,})", "fl-heading")

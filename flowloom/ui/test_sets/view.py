@@ -15,14 +15,14 @@ from flowloom.ui.session import errors_as_toasts, errors_shown, studio, wait_for
 from flowloom.ui.test_sets.results import show_results
 from flowloom.ui.test_sets.sheet import save_typing, show_sheet
 from flowloom.ui.test_sets.upload import upload_dialog
-from flowloom.ui.texts import counted, duration, plain, show_text
+from flowloom.ui.texts import counted, plain, show_text
 from nodes_library.values import shorten
 from storage.test_sets import Cells, Trial
 
 _LOOK_SECONDS = 0.5
 _EMPTY = (
     "Keep messages here with what you expect of each, and see how many the flow gets right after every change. "
-    "Type them in the table, upload a spreadsheet, or press “Add to tests” under an answer in the chat.\n"
+    "Click the empty row to type one, upload a spreadsheet, or press “Add to tests” under an answer in the chat.\n"
     "Tests never change the sample shop. Calls to models, the web and your own tools are real."
 )
 
@@ -109,9 +109,10 @@ def _progress(flow_id: str, trial_id: str) -> None:
         st.rerun()
     with st.container(key="tests-progress", gap="xsmall"):
         st.progress(trial.finished / trial.total, f"**{trial.finished:,} of {trial.total:,}** finished")
-        facts = [f"{trial.passed:,} passed", f"{trial.finished - trial.passed:,} failed", duration(trial.seconds)]
+        facts = [f"{trial.passed:,} passed", f"{trial.finished - trial.passed:,} failed", f"{trial.seconds:.0f} s"]
         show_text(" · ".join(facts), "fl-count")
-        show_text("The tests go on if you edit the flow or close this page.", "fl-quiet")
+        hold_up = studio().part(Trials).hold_up(trial_id)
+        show_text(hold_up or "The tests go on if you edit the flow or close this page.", "fl-quiet")
 
 
 def _messages(flow_id: str, plan: Plan, rows: dict[int, Cells]) -> None:
