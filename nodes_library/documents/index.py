@@ -80,7 +80,7 @@ class Index:
         self._weights = (counts * (_SATURATION + 1) / (counts + damping)).astype(np.float32)
 
     def by_words(self, query: str) -> Vectors:
-        """For each passage, about 1 if it has all of the question's words. Rare ones count most, and a code adds more."""
+        """For each passage, about 1 if it has all of the question's words. Rare ones count most; a code adds more."""
         total = len(self._places)
         scores, exact, ideal = np.zeros(total, np.float32), np.zeros(total, np.float32), 0.0
         codes = set(words(" ".join(_CODE.findall(query))))
@@ -100,7 +100,9 @@ class Index:
         likeness = np.full(len(by_words), np.nan, np.float32)
         for document, start in zip(self.documents, self._starts, strict=False):
             if (model := models.get(document)) in asked and model in document.vectors:
-                likeness[start : start + len(document.passages)] = document.vectors[model] @ asked[model]
+                # `@` would start threads, which cost more than this sum and stall on a busy computer.
+                own = np.einsum("pw,w->p", document.vectors[model], asked[model])
+                likeness[start : start + len(own)] = own
         fitting = np.flatnonzero((by_words > 0) | (likeness >= _LEAST_LIKENESS))
         # A document whose meaning is not read yet competes on its words, and is not held back for that.
         likeness = np.where(np.isnan(likeness), by_words / 2, likeness)
