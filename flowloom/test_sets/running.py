@@ -18,6 +18,7 @@ from flowloom.test_sets.checks import Case, Verdict, judge_message, unfinished, 
 from flowloom.test_sets.routers import Routers
 from nodes_library.documents.answers import in_words
 from nodes_library.errors import FlowloomError
+from nodes_library.journal import Journal
 from nodes_library.values import as_text, shorten
 from storage.database import StorageError
 from storage.test_sets import Trial, TrialStore
@@ -100,9 +101,10 @@ class Running:
             verdict.run = await self._start(self._flow, verdict.input, case.inputs)
         except BadInput as error:
             return [str(error)]
-        live = self._runs.live.get(verdict.run)
+        journal: Journal | None = self._runs.live.get(verdict.run)
         result = await self._result(verdict.run, verdict)
-        journal = live or await self._store.database.call(self._runs.history.journal, verdict.run)
+        if journal is None:
+            journal = await asyncio.to_thread(self._runs.history.journal, verdict.run)
         verdict.output, verdict.taken = result.output, self.routers.taken(journal.entries.values())
         problems = [*wrong_routes(verdict, self.routers)]
         if why := unfinished(result):

@@ -115,9 +115,9 @@ def _header_and_body(data: bytes, name: str, names: _Names) -> tuple[Row, list[R
 
 def _check_header(header: Row, columns: list[str | None], name: str, names: _Names) -> None:
     """A check that is left out because of its column's name would let every row pass."""
-    for column, count in Counter(filter(None, columns)).items():
+    for twice, count in Counter(filter(None, columns)).items():
         if count > 1:
-            raise BadFile(name, f"has {count} columns for '{column}'. Keep one of them.")
+            raise BadFile(name, f"has {count} columns for '{twice}'. Keep one of them.")
     for cell, column in zip(header.cells, columns, strict=True):
         if column or _REMARKS.fullmatch(folded := _folded(cell)):
             continue
