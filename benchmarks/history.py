@@ -77,17 +77,20 @@ def _compare(what: str, work: Callable[[Server, str], object], both: list[tuple[
     )
 
 
+def compare(homes: list[Path], ids: list[str]) -> None:
+    with Server(homes[0]) as empty, Server(homes[1]) as full, sync_playwright() as playwright:
+        both = list(zip((empty, full), ids, strict=True))
+        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+        _compare("A run", lambda server, flow_id: server.run(flow_id, "x"), both, 100)
+        _compare("A run in a chat", lambda server, flow_id: server.run(flow_id, "x", thread="t"), both, 100)
+        _compare("Opening the editor", partial(_open, browser), both, 5)
+        _compare("Restarting the server", _restart, both, 3)
+
+
 def main(flows: int, runs: int) -> None:
     with TemporaryDirectory() as folder:
         homes = [Path(folder, name) for name in ("empty", "full")]
-        ids = [asyncio.run(_fill(homes[0], 1, 0)), asyncio.run(_fill(homes[1], flows, runs))]
-        with Server(homes[0]) as empty, Server(homes[1]) as full, sync_playwright() as playwright:
-            both = list(zip((empty, full), ids, strict=True))
-            browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
-            _compare("Opening the editor", partial(_open, browser), both, 5)
-            _compare("A run", lambda server, flow_id: server.run(flow_id, "x"), both, 200)
-            _compare("A run in a chat", lambda server, flow_id: server.run(flow_id, "x", thread="t"), both, 200)
-            _compare("Restarting the server", _restart, both, 3)
+        compare(homes, [asyncio.run(_fill(homes[0], 1, 0)), asyncio.run(_fill(homes[1], flows, runs))])
 
 
 if __name__ == "__main__":

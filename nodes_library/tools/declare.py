@@ -53,7 +53,7 @@ class _Declared(Tool):
     """Builds its schema when that is first read, which keeps start-up quick."""
 
     @cached_property
-    def parameters(self) -> dict[str, Any]:  # type: ignore[override]
+    def parameters(self) -> dict[str, Any]:
         assert isinstance(self.call, _Call)
         return self.call.schema
 

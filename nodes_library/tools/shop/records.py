@@ -102,7 +102,7 @@ def price(product: Record, quantity: int) -> Record:
         for offer in sample.PROMOTIONS
         if offer["product"] in (None, product["id"]) and quantity >= offer["from_quantity"]
     ]
-    best = max(offers, key=lambda offer: offer["percent"], default={"name": "none", "percent": 0})
+    best: Record = max(offers, key=lambda offer: offer["percent"], default={"name": "none", "percent": 0})
     full = Decimal(str(product["price"])) * quantity
     discount = (full * best["percent"] / 100).quantize(Decimal("0.01"), ROUND_HALF_UP)
     kilos = ceil(Decimal(str(product["weight_kg"])) * quantity)
