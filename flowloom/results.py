@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from builder.engine.program import Program
 from builder.header import BadInput
+from nodes_library.documents.answers import files_given
 from nodes_library.journal import Entry, Journal
 from nodes_library.questions import Question
 from nodes_library.values import check_output
@@ -39,6 +40,8 @@ class RunResult(BaseModel):
     waiting: list[OpenQuestion]
     replies: list[str]
     """What `reply` steps showed along the way."""
+    files: list[dict[str, Any]]
+    """The files that the run gives its user, each with `file` (its id), `name`, `type` and `size`."""
     thread: str
 
 
@@ -66,6 +69,7 @@ def result_of(run: StoredRun, program: Program, journal: Journal) -> RunResult:
             "error": run.error,
             "waiting": open_questions(entries) if run.status in OPEN else [],
             "replies": [entry.detail["said"] for entry in entries if "said" in entry.detail],
+            "files": files_given(run.output, entries, run.options.get("files", ())),
             "thread": run.chat,
         }
     )

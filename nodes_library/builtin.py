@@ -18,6 +18,8 @@ NODES = (
     "end:End",
     "template:Text",
     "set:Set",
+    "file:MakeFile",
+    "search:Search",
     "tool:ToolCall",
     "code:Code",
     "http:Http",
@@ -28,7 +30,7 @@ NODES = (
 )
 """Each is a module of `nodes_library.nodes`, and its class."""
 
-TOOL_MODULES = ("web", "weather", "basics", "shop.products", "shop.orders")
+TOOL_MODULES = ("web", "weather", "basics", "handbook", "shop.products", "shop.orders")
 """Modules of `nodes_library.tools`."""
 
 

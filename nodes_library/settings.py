@@ -26,7 +26,9 @@ Python = Annotated[str, Holds.PYTHON]
 Steps = Annotated[list[Any], Holds.STEPS]
 """A chain. Its steps stay plain data here, so that one bad step does not hide the others' problems."""
 
-Widget = Literal["line", "text", "lines", "json", "connection", "secret", "model", "tool", "tools", "arguments", "flow"]
+Widget = Literal[
+    "line", "text", "lines", "json", "connection", "secret", "model", "tool", "tools", "arguments", "flow", "collection"
+]
 """A form control, for where the field's type does not decide it.
 
 `line` and `text` are one or several lines of text, `lines` is a list with one entry a line, `json` is any value, and

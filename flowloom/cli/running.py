@@ -134,12 +134,12 @@ def report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: 
     except Refused as refusal:
         if as_json:
             usage = {"model_calls": 0, "input_tokens": 0, "output_tokens": 0}
-            _print_json(
+            print_json(
                 {"run": None, "status": "failed", "output": None, "state": {}, "usage": usage, "error": refusal.message}
             )
         raise
     if as_json:
-        _print_json(result.model_dump())
+        print_json(result.model_dump())
     else:
         _print_text(result)
     sys.exit(result.status == "failed")
@@ -175,7 +175,7 @@ async def _show_progress(studio: "Studio", run_id: str) -> None:
                 click.echo(f"\r\x1b[K{busy[:78]}", err=True, nl=False)
 
 
-def _print_json(value: Any) -> None:
+def print_json(value: Any) -> None:
     click.echo(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace"))
 
 

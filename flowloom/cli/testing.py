@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 import click
 
 from flowloom.cli.common import Refused, as_messages, find_flow, read_file, with_studio
-from flowloom.cli.running import _print_json
+from flowloom.cli.running import print_json
 
 if TYPE_CHECKING:
     from flowloom.studio import Studio
@@ -59,10 +59,10 @@ def test(flow: str, cases: str, as_json: bool, at_once: int | None) -> None:
             report = with_studio(work)
     except Refused as refusal:
         if as_json:
-            _print_json({"total": 0, "passed": 0, "rows": [], "error": refusal.message})
+            print_json({"total": 0, "passed": 0, "rows": [], "error": refusal.message})
         raise
     if as_json:
-        _print_json(report.as_json())
+        print_json(report.as_json())
     else:
         click.echo("\n".join(map(_printable, _summary(report))))
     sys.exit(int(report.passed < report.trial.total))
