@@ -1,14 +1,13 @@
 """Settings, from the environment or a `.env` file in the current folder."""
 
-import os
 from pathlib import Path
 
-from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from sqlalchemy import URL
 
 from nodes_library.errors import FlowloomError
+from nodes_library.variables import Variables
 from storage.database import file_url
 
 
@@ -61,18 +60,11 @@ def split_hosts(hosts: str) -> list[str]:
 
 
 def load_config() -> Config:
+    variables = Variables(Path(".env"))
+    values = {field: variables.get(variable(field)) for field in Config.model_fields}
+    values["openai_api_key"] = variables.key("OPENAI_API_KEY", beside="OPENAI_BASE_URL")
     try:
-        in_file = dotenv_values(".env", encoding="utf-8-sig", interpolate=False)
-    except UnicodeDecodeError:
-        raise FlowloomError("The file .env cannot be read as text. Save it as UTF-8.") from None
-    sources = [{name: value for name, value in source.items() if value} for source in (in_file, os.environ)]
-    values = sources[0] | sources[1]
-    # A key goes only to the address that was given beside it, never to one from the other source.
-    if addressed := [source for source in sources if "OPENAI_BASE_URL" in source]:
-        values["OPENAI_API_KEY"] = addressed[-1].get("OPENAI_API_KEY", "")
-    try:
-        given = {field: value for field in Config.model_fields if (value := values.get(variable(field)))}
-        return Config.model_validate(given)
+        return Config.model_validate({field: value for field, value in values.items() if value})
     except ValidationError as error:
         first = error.errors()[0]
         raise FlowloomError(f"The setting {variable(str(first['loc'][0]))} is not valid: {first['msg']}.") from None

@@ -24,3 +24,7 @@ class StepError(FlowloomError):
 
 class NoSuchSecret(StepError):
     """No secret has this name, as opposed to one that is there and cannot be read."""
+
+
+class Unanswered(StepError):
+    """A call went out and no answer came, so nobody knows whether it had its effect."""

@@ -13,7 +13,7 @@ import httpx2
 from nodes_library import limits, secret_use
 from nodes_library.addresses import GuardedTransport
 from nodes_library.connection import Connection
-from nodes_library.errors import StepError
+from nodes_library.errors import StepError, Unanswered
 from nodes_library.step import Step
 from nodes_library.values import shorten
 
@@ -120,15 +120,18 @@ class Network:
             async with asyncio.timeout(seconds):
                 return _accepted(await self._follow(request, secret, secret_query, most_bytes))
         except TimeoutError:
-            failure = StepError(f"{address.host} did not answer within the time limit of {seconds:g} seconds.")
+            failure: StepError = Unanswered(
+                f"{address.host} did not answer within the time limit of {seconds:g} seconds."
+            )
         except httpx2.ConnectError as error:
             why = "Its certificate is not trusted" if "CERTIFICATE" in str(error) else "Check that it is running"
             failure = StepError(f"Could not connect to {address.netloc.decode()}. {why}, and check the address.")
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            failure = StepError(f"The call to {address.host} broke off: {str(error) or 'the connection was closed'}")
+            failure = Unanswered(f"The call to {address.host} broke off: {str(error) or 'the connection was closed'}")
         except StepError as error:
             failure = error
-        raise StepError(secret_use.mask(str(failure), secrets), final=failure.final)
+        kind = Unanswered if isinstance(failure, Unanswered) else StepError
+        raise kind(secret_use.mask(str(failure), secrets), final=failure.final)
 
     async def aclose(self) -> None:
         await self.transport.aclose()

@@ -1,5 +1,6 @@
 """One run of a flow, and where in it a step stands."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -17,6 +18,13 @@ Signal = Callable[[Entry, Literal["token", "restart", "progress"], str], None]
 
 SUBFLOW = "#"
 """In a journal key, marks where an included flow begins."""
+
+_LAPS_AND_PARTS = re.compile(rf"[^/{SUBFLOW}]+\[\d+\]/|(?<={SUBFLOW})[^/]+")
+
+
+def without_laps(key: str) -> str:
+    """A journal key as `Chat.turns` names its step: the same in every item, round and call of an included flow."""
+    return _LAPS_AND_PARTS.sub("", key)
 
 
 @dataclass

@@ -12,7 +12,7 @@ from builder.engine.scope import Scope
 from builder.header import BadInput
 from builder.outline import Place
 from nodes_library import templates
-from nodes_library.errors import FlowloomError, StepError
+from nodes_library.errors import FlowloomError, StepError, Unanswered
 from nodes_library.halts import Ended, Failed, Halt, Rejected, Waiting
 from nodes_library.journal import Entry
 from nodes_library.questions import Answer, Question
@@ -131,8 +131,9 @@ class StepRun:
             raise
         try:
             return await work()
-        except StepError:
-            del self.detail[ACTING]
+        except StepError as error:
+            if not isinstance(error, Unanswered):
+                del self.detail[ACTING]
             raise
 
     async def ask(self, part: str, question: Question) -> Answer:

@@ -1,17 +1,15 @@
 """A chat that is kept in a graph's state: its messages, and beside them what only the flow remembers."""
 
-import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
-from builder.engine.run import SUBFLOW, PassingChat
+from builder.engine.run import PassingChat, without_laps
 from nodes_library.journal import Entry
 from nodes_library.services import Turn
 
-_LAPS_AND_PARTS = re.compile(rf"[^/{SUBFLOW}]+\[\d+\]/|(?<={SUBFLOW})[^/]+")
 _TURNS_WITH_CALLS = 20
 
 
@@ -35,7 +33,7 @@ class Conversation(PassingChat):
 
     def note_calls(self, answer: AIMessage, entries: Iterable[Entry]) -> None:
         with_calls = [entry for entry in entries if "calls" in entry.detail and not entry.part]
-        if calls := {_LAPS_AND_PARTS.sub("", entry.key): entry.detail["calls"] for entry in with_calls}:
+        if calls := {without_laps(entry.key): entry.detail["calls"] for entry in with_calls}:
             self._calls[str(answer.id)] = calls
 
 

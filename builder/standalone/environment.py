@@ -1,16 +1,15 @@
 """Connections and secrets from environment variables, or from a `.env` file."""
 
-import os
 import re
 from hashlib import sha256
 from pathlib import Path
 
-from dotenv import dotenv_values
 from pydantic import SecretStr
 
 from nodes_library.connection import Connection
-from nodes_library.errors import FlowloomError, NoSuchSecret, StepError
+from nodes_library.errors import NoSuchSecret, StepError
 from nodes_library.models.presets import PRESETS
+from nodes_library.variables import Variables
 
 DEFAULT = "environment"
 """The name of the connection that the OPENAI_ variables make."""
@@ -50,13 +49,10 @@ class Environment:
     def __init__(self, file: Path | None) -> None:
         self.folder = file.absolute().parent if file else Path()
         """Where relative paths start."""
-        try:
-            self._in_file = dotenv_values(file, encoding="utf-8-sig", interpolate=False) if file else {}
-        except UnicodeDecodeError:
-            raise FlowloomError(f"The file {file} cannot be read as text. Save it as UTF-8.") from None
+        self._variables = Variables(file)
 
     def get(self, variable: str) -> str:
-        return (os.environ.get(variable) or self._in_file.get(variable) or "").strip()
+        return self._variables.get(variable).strip()
 
     def model(self, name: str | None) -> Connection:
         names = model_variables(name)
@@ -83,8 +79,4 @@ class Environment:
         return Connection(name=name, kind="secret", base_url=url, key=key, header=header)
 
     def _key(self, names: dict[str, str]) -> SecretStr:
-        """A key goes only to the address that was given beside it, never to one from the other source."""
-        for source in (os.environ, self._in_file):
-            if source.get(names["url"]):
-                return SecretStr((source.get(names["key"]) or "").strip())
-        return SecretStr(self.get(names["key"]))
+        return SecretStr(self._variables.key(names["key"], beside=names["url"]))

@@ -1,13 +1,12 @@
 """A run while it is going in this process: its journal, which stores each entry, and its chat."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import fields
 from typing import Any
 
 from builder.engine.program import Program
-from builder.engine.run import SUBFLOW
+from builder.engine.run import without_laps
 from flowloom.runner.events import Event
 from flowloom.runner.showing import Showing
 from nodes_library.halts import Halt
@@ -19,7 +18,6 @@ from storage.database import StorageError
 from storage.runs import Row, RunStore, StoredRun
 
 _ENTRY_FIELDS = [field.name for field in fields(Entry)]
-_LAPS_AND_PARTS = re.compile(rf"[^/{SUBFLOW}]+\[\d+\]/|(?<={SUBFLOW})[^/]+")
 
 
 class StorageHalt(StorageError, Halt):
@@ -107,7 +105,7 @@ class StoredChat:
         step_id = step.rpartition("/")[2]
         stored = await self.store.database.call(self.store.turns, run.flow, run.chat, run.started, step_id, most)
         for turn in stored:
-            own = [detail for key, detail in turn.details.items() if _LAPS_AND_PARTS.sub("", key) == step]
+            own = [detail for key, detail in turn.details.items() if without_laps(key) == step]
             detail = own[-1] if own else {}
             turns.append(Turn(turn.message, as_text(turn.output), detail.get("calls", []), detail.get("files", [])))
         return turns[-most:]

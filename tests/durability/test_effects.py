@@ -6,7 +6,7 @@ import pytest
 
 from nodes_library.plugins import installed_tools
 from tests.support.harness import flow, harness, text
-from tests.support.model_server import Failure, calls
+from tests.support.model_server import HANG_UP, Failure, calls
 from tests.support.tools import add_tool
 
 pytestmark = pytest.mark.anyio
@@ -64,6 +64,12 @@ async def test_an_approval_covers_one_more_try_even_after_a_refused_one(app, out
 
     again = await cut_off(app, outside, resume)
     assert again.status == "waiting" and again.waiting[0].id != doubt.waiting[0].id and outside.seen["pay"] == 2
+
+
+async def test_a_call_that_breaks_off_is_not_retried_without_asking(app, outside):
+    outside.script = lambda request: HANG_UP
+    result = await app.run(flow(outside.post("pay", retries=2)))
+    assert (result.status, len(outside.requests)) == ("waiting", 1)
 
 
 async def test_a_step_marked_safe_is_repeated_without_asking(app, outside):

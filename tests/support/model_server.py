@@ -19,6 +19,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _ids = itertools.count(1)
 
+HANG_UP = object()
+"""An answer that closes the connection without a word."""
+
 
 class Request(dict):
     """The JSON body of a request, with its `path` and lower-cased `headers`."""
@@ -194,6 +197,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.hung_up.set()
 
     def answer(self, answer, request):
+        if answer is HANG_UP:
+            raise ConnectionError
         if isinstance(answer, Failure):
             error = {"message": answer.message, "type": "invalid_request_error", "code": answer.code}
             return self.send(json.dumps({"error": error}), answer.status, answer.headers)

@@ -13,7 +13,7 @@ from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError, S
 from mcp.client.streamable_http import streamable_http_client
 
 from nodes_library import limits, secret_use
-from nodes_library.errors import StepError
+from nodes_library.errors import StepError, Unanswered
 from nodes_library.network import CURES
 from nodes_library.tools.custom.mcp_sessions import Target
 from nodes_library.values import shorten
@@ -131,7 +131,8 @@ class Session:
         else:
             said = shorten(secret_use.mask(str(error), self.target.secrets), 500)
             what = f"refused: {said}" if isinstance(error, MCPError) else f"gave an answer that cannot be used: {said}"
-        return StepError(secret_use.mask(f"The MCP server '{self.target.name}' {what}", self.target.secrets))
+        kind = Unanswered if isinstance(error, TimeoutError | ConnectionClosedError) else StepError
+        return kind(secret_use.mask(f"The MCP server '{self.target.name}' {what}", self.target.secrets))
 
 
 class _Transport(httpx2.AsyncBaseTransport):
