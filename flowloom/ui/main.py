@@ -13,7 +13,7 @@ from flowloom.ui.editor_page import editor_page
 from flowloom.ui.flows_page import flows_page
 from flowloom.ui.gallery_page import gallery_page
 from flowloom.ui.session import errors_shown, show_toasts, studio
-from flowloom.ui.theme import STATIC, style_sheet
+from flowloom.ui.theme import STATIC, page_script, style_sheet
 from flowloom.ui.tools_page import tools_page
 
 _ABOUT = "Flowloom: a drag-and-drop builder for LangGraph agent flows."
@@ -27,6 +27,7 @@ def _logo() -> str:
 def main() -> None:
     st.set_page_config("Flowloom", _logo(), layout="wide", menu_items={"About": _ABOUT})
     st.html(style_sheet())
+    st.html(page_script(), unsafe_allow_javascript=True)
     pages = {
         "editor": st.Page(editor_page, title="Editor", icon=":material/account_tree:", default=True),
         "flows": st.Page(flows_page, title="My flows", icon=":material/folder_open:", url_path="flows"),

@@ -1,4 +1,4 @@
-"""Flowloom's colours and type, as Streamlit options, and the style sheet for what those cannot set."""
+"""Flowloom's colours and type, as Streamlit options, and the style sheet and script for what those cannot set."""
 
 from functools import cache
 from pathlib import Path
@@ -35,3 +35,8 @@ THEME = {
 @cache
 def style_sheet() -> str:
     return "<style>" + "".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"))) + "</style>"
+
+
+@cache
+def page_script() -> str:
+    return f"<script>{(STATIC / 'presses.js').read_text('utf-8')}</script>"

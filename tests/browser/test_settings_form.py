@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from nodes_library.plugins import node_types
 from tests.support.canvas import open_canvas
 from tests.support.harness import flow, text
-from tests.support.page import send
+from tests.support.page import button, send
 
 
 def test_every_palette_entry_has_a_form_that_changes_nothing_by_being_looked_at(page, server):
@@ -61,3 +61,25 @@ def test_a_routers_form_follows_how_it_decides(page, server):
     send(page, "An Apple")
     expect(page.locator(".fl-answer")).to_have_text("A")
     assert canvas.saved()["steps"][0]["branches"][0]["when"][0]["to"] == "apple"
+
+
+def test_going_straight_on_from_a_field_loses_neither_text_nor_click(page, server):
+    router = {"id": "r", "type": "parallel", "router": {}, "branches": [{"name": "a"}, {"name": "b"}]}
+    canvas = open_canvas(page, server, flow(router, {"id": "loop", "type": "repeat"}))
+    side = page.locator(".st-key-side")
+    canvas.click(canvas.branch("r", "a"))
+    purpose = side.get_by_label("What it is for", exact=True)
+    side.get_by_label("Branch name", exact=True).fill("parcels")
+    purpose.click()
+    page.keyboard.type("Where a")
+    expect(button(side, "parcels")).to_be_visible()
+    page.keyboard.type(" parcel is")
+    canvas.select("loop")
+    side.get_by_label("Most rounds", exact=True).fill("lots")
+    assert canvas.saved()["steps"][0]["branches"][0]["description"] == "Where a parcel is"
+
+    button(side, "Add").hover()
+    page.mouse.down()
+    expect(side.get_by_role("alert")).to_contain_text("whole number")
+    page.mouse.up()
+    expect(side.get_by_label("With", exact=True)).to_be_visible()

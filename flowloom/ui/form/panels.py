@@ -11,6 +11,7 @@ from flowloom.ui.form.sections import section
 from flowloom.ui.form.target import Target
 from flowloom.ui.texts import plain, show_tree
 from nodes_library.plugins import node_types
+from nodes_library.settings import Holds
 
 _MOST_NAMES = 24
 
@@ -31,7 +32,7 @@ def _step_form(target: Target, step_id: str) -> None:
     place = plan.by_id[step_id]
     node_type = node_types().get(place.type)
     if node_type is None:
-        _heading("help", "Unknown node", "Its settings are kept as they are.", target.editor)
+        _heading("help", "Unknown kind of step", "Its settings are kept as they are.", target.editor)
         show_tree(place.data)
         return
     entry = plan.nodes[place].entry() if place in plan.nodes else node_type.palette[0]
@@ -43,8 +44,17 @@ def _step_form(target: Target, step_id: str) -> None:
     names += [f"constants.{name}" for name in plan.header.constants]
     names += dict.fromkeys(f"chat.{each.data.get('name')}" for each in plan.places if each.type == "set")
     names += [each.id for each in plan.readable(reader)][-_MOST_NAMES:]
-    chips = " ".join(f"<code>{{{{ {escape(name)} }}}}</code>" for name in names)
+    python = any(Holds.PYTHON in info.metadata for info in node_type.model_fields.values())
+    chips = " ".join(f"<code>{escape(_written(name, python))}</code>" for name in names)
     st.html(f'<div class="fl-names fl-quiet">This step can read: {chips}</div>')
+
+
+def _written(name: str, python: bool) -> str:
+    """A name as it is typed in Python, or in a template."""
+    if not python:
+        return f"{{{{ {name} }}}}"
+    whole, _, part = name.partition(".")
+    return f'{whole}["{part}"]' if part else whole
 
 
 def _heading(icon: str, title: str, about: str, editor: Editor) -> None:

@@ -49,6 +49,12 @@ def section(target: Target, path: Path, levels: tuple[Level, ...], leave_out: Co
 
 
 def _field(field: Field) -> None:
+    # A container each, so that what appears under one field does not rebuild the next while someone types in it.
+    with st.container(gap="xsmall", key=field.target.key((*field.path, "field"))):
+        _setting(field)
+
+
+def _setting(field: Field) -> None:
     if model := model_of(field.kind):
         return _inner(field, model)
     if get_origin(field.kind) is list and (model := model_of(get_args(field.kind)[0])):
@@ -98,15 +104,25 @@ def _append(target: Target, model: type[BaseModel], path: Path) -> None:
 def _branch(field: Field, index: int, branches: list[Any]) -> None:
     target, path, step = field.target, (*field.path, index), str(field.target.step)
     selected = target.editor.selected_branch
-    opened = index == selected or (selected is None and len(branches) <= _OPEN_BRANCHES)
-    title = plain(as_text(branches[index].get("name")))
-    box = st.expander(title, opened, key=target.key((*path, f"open{selected}")), on_change="rerun")
-    if not box.open:
-        return
-    with box, st.container(gap="xsmall"):
+    fold = target.key((*path, f"open{selected}"))
+    opened = target.folds.get(fold, index == selected or (selected is None and len(branches) <= _OPEN_BRANCHES))
+    # Not an expander: that is rebuilt when its title changes, and would lose what is typed just after a new name.
+    with st.container(border=True, gap="xsmall"):
+        st.button(
+            plain(as_text(branches[index].get("name"))) or "No name",
+            f"fold-{fold}",
+            icon=f":material/{'expand_more' if opened else 'chevron_right'}:",
+            type="tertiary",
+            size="small",
+            width="stretch",
+            on_click=target.folds.update,
+            args=[{fold: not opened}],
+        )
+        if not opened:
+            return
         section(target, path, (*field.levels, (Branch, branches[index])))
         with st.container(horizontal=True, gap="small"):
-            for label, icon, to in (("Left", "arrow_back", index - 1), ("Right", "arrow_forward", index + 1)):
+            for label, icon, to in (("Move left", "arrow_back", index - 1), ("Move right", "arrow_forward", index + 1)):
                 if 0 <= to < len(branches):
                     move = MoveBranch(step=step, branch=index, to=to)
                     _button(label, icon, target, path, partial(_apply, target, move))

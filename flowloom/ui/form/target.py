@@ -15,6 +15,8 @@ class Target:
     step: str | None
     token: str = field(default_factory=lambda: secrets.token_hex(4))
     """Starts its widgets' keys. It outlasts a rename, so that the field being typed in next is not replaced."""
+    folds: dict[str, bool] = field(default_factory=dict)
+    """The branches that were opened or closed by hand."""
 
     @property
     def data(self) -> dict[str, Any]:
