@@ -7,7 +7,8 @@ from builder.outline import Place
 from builder.plan import Plan
 from nodes_library.values import shorten
 
-_COLOURS = {"model": "#7059e8", "logic": "#b45309", "action": "#0f766e", "text": "#2563eb", "people": "#be185d"}
+_COLOURS = {"model": "#7c4dd6", "logic": "#a86200", "action": "#2563eb", "text": "#0b7f85", "people": "#be3a82"}
+"""The hues of the canvas, dark enough for white letters."""
 _LINE = 'fill="none" stroke="#8b91a5" stroke-width="1.5"'
 _GAP, _ROW_GAP, _CARD_HEIGHT, _LETTER = 16, 8, 26, 6.6
 

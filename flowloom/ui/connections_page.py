@@ -23,19 +23,21 @@ def connections_page() -> None:
     for name in names:
         _model(name, saved.get(name), default=name == names[0])
     st.subheader("The built-in model", anchor=False)
-    with st.container(border=True, gap="xsmall"):
-        source = st.text_input(
+    with st.container(border=True):
+        offer, other = st.columns(2, gap="large")
+        source = other.text_input(
             "Another model in its place (optional)",
             connections.builtin_source() or "",
             placeholder="The path of a GGUF file, or owner/repo/file.gguf on Hugging Face",
         )
-        with st.container(width=520, gap="xsmall"):
+        with offer, st.container(gap="xsmall"):
             builtin_offer(source.strip() or None)
     if _heading("Secrets", "Add a secret"):
         connection_dialog("secret")
     if not (secrets := connections.saved("secret")):
-        st.caption(
-            "For HTTP steps and tools. One named tavily, for https://api.tavily.com, makes web search use Tavily."
+        show_text(
+            "For HTTP steps and tools. One named tavily, for https://api.tavily.com, makes web search use Tavily.",
+            "fl-quiet",
         )
     for secret in secrets:
         with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):

@@ -61,7 +61,7 @@ def show_tree(value: dict[str, Any] | list[Any], style: str = "") -> None:
                     f"<details{opened}><summary>{name} <i>{size}</i></summary>{rows(item, level + 1)}</details>"
                 )
                 continue
-            text = _cut(item) if isinstance(item, str) else json.dumps(item)
+            text = "" if item in (None, [], {}) else _cut(item) if isinstance(item, str) else json.dumps(item)
             budget[0] -= len(text) + 50
             if len(text) > _LONGEST_ROW or "\n" in text:
                 start = f"<summary>{name} <span>{escape(shorten(text, _LONGEST_ROW))}</span></summary>"

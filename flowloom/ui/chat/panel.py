@@ -30,7 +30,7 @@ def _header(editor: Editor) -> Header:
 
 def chat_menu(editor: Editor) -> None:
     chat = chat_of(editor.flow.id)
-    if st.button(":material/add_comment:", "new-chat", "New chat", type="tertiary", size="small"):
+    if st.button("New chat", "new-chat", icon=":material/add_comment:", type="tertiary", size="small"):
         chat.open()
         st.rerun()
     menu = st.popover("Chats", type="tertiary", size="small", key=f"chats:{chat.name}", on_change="rerun")

@@ -140,12 +140,13 @@ def _resume(chat: OpenChat, run: StoredRun) -> None:
 def _final_state(chat: OpenChat, run: StoredRun, result: RunResult, last: bool) -> None:
     usage = result.usage
     facts = [duration(run.seconds), counted(usage.model_calls, "model call")]
-    facts += [counted(tokens, "token")] if (tokens := usage.input_tokens + usage.output_tokens) else []
     title = "Final state" if result.status == "done" else "State so far"
     box = st.expander(f"{title} · {' · '.join(facts)}", type="compact", key=f"state:{run.id}", on_change="rerun")
     if not box.open:
         return
     with box, st.container(gap="xsmall", key=f"state-{run.id}"):
+        if tokens := usage.input_tokens + usage.output_tokens:
+            show_text(counted(tokens, "token"), "fl-quiet")
         if result.state:
             show_tree(result.state)
         else:

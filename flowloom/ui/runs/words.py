@@ -50,7 +50,7 @@ def spending(spent: Spent) -> list[str]:
     tokens = f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out"
     return [
         counted(spent.model_calls, "model call"),
-        tokens,
+        *([tokens] if spent.input_tokens or spent.output_tokens else []),
         *([] if spent.cost is None else [f"cost {money(spent.cost)}"]),
     ]
 

@@ -14,6 +14,13 @@ from flowloom.ui.session import errors_as_toasts, studio
 from flowloom.ui.texts import plain
 from storage.test_sets import Cells
 
+_TITLES = {
+    "input": "Message",
+    "branch": "Branch it takes",
+    "contains": "Answer contains",
+    "equals": "Answer equals",
+    "criterion": "Judge's criterion",
+}
 _ABOUT = {
     "input": "The message to send.",
     "branch": "The branch that it should take. Join several with +.",
@@ -82,7 +89,7 @@ def show_sheet(flow_id: str, rows: dict[int, Cells], flow: Header, routers: Rout
         on_change=save_typing,
         args=[flow_id],
         num_rows="dynamic",
-        column_config={"_index": st.column_config.NumberColumn("row", width=56, disabled=True), **settings},
+        column_config={"_index": st.column_config.NumberColumn("Row", width=56, disabled=True), **settings},
         hide_index=False,
         placeholder="",
         height="stretch" if len(rows) > 12 else "content",
@@ -90,7 +97,7 @@ def show_sheet(flow_id: str, rows: dict[int, Cells], flow: Header, routers: Rout
 
 
 def _column(column: str, rows: list[Cells], routers: Routers) -> Any:
-    name = column.removeprefix(INPUTS)
+    name = _TITLES.get(column) or column.removeprefix(INPUTS)
     about = _ABOUT.get(column) or f"The flow's input {plain(name)}. Empty for its default."
     if column == "branch" and len(routers.nodes) == 1 and not any(map(routers.picks_several, routers.nodes)):
         options = dict.fromkeys([*routers.choices(), *(cells["branch"] for cells in rows if "branch" in cells)])
