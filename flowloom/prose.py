@@ -16,7 +16,7 @@ def _picture(_: Any, tokens: Any, index: int, *__: Any) -> str:
 
 
 def _anchor(address: str) -> str:
-    return f'<a href="{escape(address)}" title="{escape(address)}" target="_blank" rel="noopener noreferrer">'
+    return f'<a href="{escape(address)}" target="_blank" rel="noopener noreferrer">'
 
 
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True})

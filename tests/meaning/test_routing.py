@@ -4,15 +4,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-import yaml
 
+from builder.flow_file import read_data
 from nodes_library.meaning import classifier
 from nodes_library.routing.by_meaning import choose_model
 from nodes_library.routing.route import Option
 
 pytestmark = pytest.mark.anyio
 
-SHOP = yaml.safe_load(Path(__file__).with_name("shop.yaml").read_bytes())
+SHOP = read_data(Path(__file__).with_name("shop.yaml").read_bytes())
 OTHER = Option("other", otherwise=True)
 
 

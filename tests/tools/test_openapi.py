@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-import yaml
 
+from builder.flow_file import read_data
 from nodes_library.errors import FlowloomError
 from nodes_library.tools.custom.openapi_document import read_document
 from tests.support.services import Response
@@ -14,7 +14,7 @@ from tests.support.tools import KEY, add_tool, call, files_holding, refusal, sto
 pytestmark = pytest.mark.anyio
 
 DOCUMENT = Path(__file__).with_name("yarn_api.yaml").read_text("utf-8")
-AS_JSON = json.dumps(yaml.safe_load(DOCUMENT), default=str, ensure_ascii=False, indent="\t")
+AS_JSON = json.dumps(read_data(DOCUMENT), default=str, ensure_ascii=False, indent="\t")
 
 
 @pytest.fixture
