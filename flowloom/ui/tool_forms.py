@@ -118,7 +118,8 @@ def _http(earlier: Data) -> Callable[[], Data]:
         shown = saved.get("body") or as_text(saved.get("json"))
         body = st.text_area("Body", shown, height=80, placeholder='{"note": "{{ note }}"}')
         request |= {} if body == shown else {"body": body, "json": None, "form": {}}
-    headers, rows = {}, [{"name": name, "value": value} for name, value in saved.get("headers", {}).items()]
+    headers: dict[str, str] = {}
+    rows = [{"name": name, "value": value} for name, value in saved.get("headers", {}).items()]
     for key, row in _rows("Headers", "Add a header", rows):
         name, value = _cell("Header", key, row.get("name"), 220), _cell("Value", key, row.get("value"))
         headers |= {name: value} if name else {}
