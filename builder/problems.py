@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from builder.tree import Path
@@ -61,14 +62,16 @@ def _sentence(detail: ErrorDetails, model: type[BaseModel]) -> str:
         return (f"`{name}`: " if name else "") + detail["msg"].removeprefix("Value error, ")
     wanted = _MUST_BE.get(kind) or _MUST_BE.get(kind.partition("_")[0])
     rule = f"must be {wanted}" if wanted else detail["msg"].replace("Input should", "must")
-    return f"`{name}` {rule}, but it is {shorten(given, 40) or 'empty'}."
+    field = _fields_at(model, where[:-1]).get(str(where[-1])) if where else None
+    label = f"{field.title} (`{name}`)" if field and field.title else f"`{name}`"
+    return f"{label} {rule}, but it is {shorten(given, 40) or 'empty'}."
 
 
-def _fields_at(annotation: Any, path: Path) -> list[str]:
+def _fields_at(annotation: Any, path: Path) -> dict[str, FieldInfo]:
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return [name for inner in get_args(annotation) for name in _fields_at(inner, path)]
+        return {name: field for inner in get_args(annotation) for name, field in _fields_at(inner, path).items()}
     fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
     keys = tuple(key for key in path if isinstance(key, str))
     if not keys:
-        return list(fields)
-    return _fields_at(fields[keys[0]].annotation, keys[1:]) if keys[0] in fields else []
+        return fields
+    return _fields_at(fields[keys[0]].annotation, keys[1:]) if keys[0] in fields else {}

@@ -74,6 +74,7 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
         await studio.serve()
         # What is loaded now stays for good, so the collector need not walk it in the middle of a run.
         gc.freeze()
+        gc.enable()
         print(f"Flowloom is running at {url}  (Ctrl+C stops it)", flush=True)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

@@ -1,5 +1,6 @@
 """The part of the editor page that holds the canvas, and that alone reruns after most gestures."""
 
+import time
 from typing import Any
 
 import streamlit as st
@@ -8,6 +9,8 @@ from flowloom.canvas.component import edit_flow, take_gestures
 from flowloom.editing import Editor
 from flowloom.ui.form.bindings import flush
 
+_HEAD_START_SECONDS = 0.08
+
 
 @st.fragment(key="canvas")
 def workbench(editor: Editor, events_url: str | None) -> None:
@@ -15,12 +18,16 @@ def workbench(editor: Editor, events_url: str | None) -> None:
     if take_gestures(editor):
         st.rerun()  # A newer event displaced the callback, so nothing else on the page knows of these yet.
     edit_flow(editor, events_url, lambda: _on_gestures(editor))
+    if st.session_state.pop("canvas-edited", False):
+        # Sent at once, the side panel would be drawn in the same frame, and a drop would take twice as long to show.
+        time.sleep(_HEAD_START_SECONDS)
 
 
 def _on_gestures(editor: Editor) -> None:
     typed = flush()
-    page, side = _page_shows(editor), _side_shows(editor)
+    page, side, revision = _page_shows(editor), _side_shows(editor), editor.flow.revision
     take_gestures(editor)
+    st.session_state["canvas-edited"] = editor.flow.revision != revision
     if typed or _page_shows(editor) != page:
         st.rerun()
     if _side_shows(editor) != side:

@@ -34,7 +34,7 @@ class Repeat(Node):
 
     steps: Steps = setting([], "Steps", "The chain of one round.")
     until: list[Condition] = setting([], "Stop when", "Checked after each round.")
-    match: Match = setting("all", "Conditions that must hold", "All of them, or any one.")
+    match: Match = setting("all", "Conditions that must hold", "All of them, or any one.", advanced=True)
     between: Steps = setting([], "Between rounds", "Runs before each further round.")
     max_rounds: int = setting(5, "Most rounds", "It never goes round more often.", ge=1, le=limits.ROUNDS)
     on_cap: Literal["fail", "continue"] = setting(

@@ -60,7 +60,7 @@ class OpenApiTools(Definition):
     async def _call(self, operation: Operation, step: Step, arguments: dict[str, Any]) -> Any:
         path, query, headers, cookies, body = operation.path, [], {}, [], None
         if any(place.where == "field" for place in operation.places.values()):
-            body = {}
+            body: Any = {}
         for name, value in arguments.items():
             place = operation.places[name]
             if place.where == "path":
