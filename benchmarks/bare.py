@@ -28,3 +28,4 @@ def bare(model_url: str) -> Figures:
             builder = StateGraph(_State).add_sequence([(f"n{n}", node) for n in range(length)])
             graph = builder.add_edge(START, "n0").compile()
             yield f"bare LangGraph {name}", median_ms(lambda g=graph: loop.run(g.ainvoke({"text": "x"})), 21), "ms"
+        loop.run(model.root_async_client.close())

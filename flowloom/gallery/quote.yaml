@@ -14,40 +14,24 @@ steps:
           - id: details
             type: agent
             instructions: Call get_product_detail, then give the product's description and price in one sentence.
-            prompt: |-
-              The customer wrote: {{ input }}
-
-              What is the product like, and what does one cost?
             tools: [get_product_detail]
       - name: stock
         steps:
           - id: stock
             type: agent
             instructions: Call check_inventory, then say in one sentence whether enough is in stock.
-            prompt: |-
-              The customer wrote: {{ input }}
-
-              How many are in stock?
             tools: [check_inventory]
       - name: promotions
         steps:
           - id: promotions
             type: agent
             instructions: Call calculate_promotions, then give the discount and the total in one sentence.
-            prompt: |-
-              The customer wrote: {{ input }}
-
-              Which promotion applies, and what is the total?
             tools: [calculate_promotions]
       - name: shipping
         steps:
           - id: shipping
             type: agent
             instructions: Call estimate_shipping, then give the cost and the days of shipping in one sentence.
-            prompt: |-
-              The customer wrote: {{ input }}
-
-              What does shipping cost, and how many days does it take?
             tools: [estimate_shipping]
   - id: quote
     type: llm
