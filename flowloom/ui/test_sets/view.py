@@ -54,7 +54,7 @@ def _bar(flow_id: str, plan: Plan, rows: list[Cells], last: Trial | None) -> str
             default=shown,
             required=True,
             key=(widget := f"{key}:{shown}"),
-            on_change=lambda: st.session_state.update({key: st.session_state[widget]}),
+            on_change=partial(_choose, key, widget, shown),
             label_visibility="collapsed",
             size="small",
         )
@@ -84,6 +84,12 @@ def _bar(flow_id: str, plan: Plan, rows: list[Cells], last: Trial | None) -> str
                 args=[flow_id],
             )
     return str(shown)
+
+
+def _choose(key: str, widget: str, shown: str) -> None:
+    # A click elsewhere can report the control that Run has just replaced, with its old choice.
+    if (chosen := st.session_state.get(widget, shown)) != shown:
+        st.session_state[key] = chosen
 
 
 def _run(flow_id: str) -> None:
