@@ -58,9 +58,10 @@ class OpenApiTools(Definition):
         return members(self.name, self.operations, lambda operation: partial(self._call, operation))
 
     async def _call(self, operation: Operation, step: Step, arguments: dict[str, Any]) -> Any:
-        path, query, headers, cookies, body = operation.path, [], {}, [], None
+        path, query, headers, cookies = operation.path, [], {}, []
+        body: Any = None
         if any(place.where == "field" for place in operation.places.values()):
-            body: Any = {}
+            body = {}
         for name, value in arguments.items():
             place = operation.places[name]
             if place.where == "path":
