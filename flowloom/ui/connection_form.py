@@ -25,8 +25,10 @@ def _model_form(earlier: Connection | None) -> None:
     start = choices.index(earlier.preset or "") if earlier else 0
     chosen = st.selectbox("Provider", choices, start, lambda name: PRESETS.get(name, OTHER).title)
     preset = PRESETS.get(chosen, OTHER)
+    # The place is always there, so that the fields below do not show twice while a hint comes or goes.
+    hint = st.empty()
     if preset.hint:
-        st.caption(plain(preset.hint))
+        hint.caption(plain(preset.hint))
     base_url = st.text_input("Address", earlier.base_url if earlier else preset.base_url, placeholder="https://…/v1")
     optional = "" if preset.needs_key else "Only if the server asks for one"
     key = st.text_input("Key", type="password", autocomplete="off", placeholder=_KEPT if earlier else optional)

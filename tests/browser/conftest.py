@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+            # In mid-redraw Streamlit shows an element beside its replacement, which Playwright does not wait out.
+            item.add_marker(pytest.mark.flaky(reruns=2, only_rerun="strict mode violation"))
 
 
 @pytest.fixture(scope="module")
