@@ -35,11 +35,12 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_serves_the_page_and_runs_the_first_example(source, repository, tmp_path, home, page):
+def test_it_serves_the_page_and_runs_the_first_example(source, repository, tmp_path, home, page, monkeypatch):
     venv.create(tmp_path / "env")
     paths = sysconfig.get_paths("venv", {"base": tmp_path / "env", "platbase": tmp_path / "env"})
     # The libraries are borrowed rather than downloaded again. The checkout's editable install does not come with them.
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    monkeypatch.setenv("MONTY_BIN", shutil.which("monty", path=sysconfig.get_path("scripts")))
     python = shutil.which("python", path=paths["scripts"])
     package = f"git+{repository.as_uri()}"
     if source == "wheel":
