@@ -61,6 +61,9 @@ class _Catalog:
     def flow(self, reference: str) -> Document | None:
         return self._flows.get(reference) or self._outer.flow(reference)
 
+    def collections(self) -> list[str] | None:
+        return self._outer.collections()
+
 
 class CarriedServices:
     """Services that also have the tools that a document carries."""

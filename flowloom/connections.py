@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -29,12 +30,20 @@ class Connections:
     ) -> None:
         self.store, self.preferences, self.vault, self.builtin = store, preferences, vault, builtin
         self.environment = _from_environment(config)
+        self._given = (config.openai_api_key, config.api_key, config.password)
         self._ready: dict[tuple[str, str | None], tuple[float, Connection]] = {}
 
     def saved(self, kind: str | None = None) -> list[Connection]:
         """The connections saved on the page, without their keys."""
         found = [_keyless(record) for record in self.store.all().values()]
         return [connection for connection in found if kind in (None, connection.kind)]
+
+    def known_keys(self) -> Iterator[str]:
+        """Every key and password that the application holds, to know them wherever else they turn up."""
+        for record in self.store.all().values():
+            if record["key"] and (key := self.vault.open(record["key"], record["base_url"])):
+                yield key
+        yield from (secret.get_secret_value() for secret in self._given if secret)
 
     def model_names(self) -> list[str]:
         """The names that a model step can use, the default first."""

@@ -1,17 +1,20 @@
 """What people do with saved flows: make, find, save, copy, import and delete them."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 
 from builder.checks import Problem, check
 from builder.flow_file import FORMAT, check_limits
+from builder.keys import Cleaner
 from builder.tree import Document, walk
 from flowloom import gallery
 from flowloom.toolbox import Toolbox
+from nodes_library.documents import sample
 from nodes_library.errors import FlowloomError
 from nodes_library.tools.tool import Tool
 from nodes_library.values import as_text, nearest
+from storage.documents import DocumentStore
 from storage.flows import FlowContent, FlowStore, FlowSummary, SavedFlow
 
 __all__ = ["Conflict", "FlowSummary", "Flows", "NotFound", "SavedFlow"]
@@ -30,9 +33,10 @@ class Conflict(FlowloomError):
 class Flows:
     """Also the `Catalog` that flows are checked against."""
 
-    def __init__(self, store: FlowStore, toolbox: Toolbox) -> None:
+    def __init__(self, store: FlowStore, toolbox: Toolbox, known_keys: Callable[[], Iterable[str]] = tuple) -> None:
         self.store = store
         self.toolbox = toolbox
+        self._known_keys = known_keys
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -43,6 +47,12 @@ class Flows:
             return self.resolve(reference).document
         except NotFound:
             return None
+
+    def collections(self) -> list[str]:
+        return [*sorted(DocumentStore(self.store.database).counts(), key=str.casefold), sample.NAME]
+
+    def without_keys(self, document: Document) -> Document:
+        return Cleaner(self._known_keys()).flow(document)
 
     def problems(self, document: Document) -> list[Problem]:
         return check(document, self)
@@ -83,7 +93,7 @@ class Flows:
         return self.store.add(secrets.token_hex(6), _content(document))
 
     def save(self, flow_id: str, document: Document, revision: int) -> SavedFlow:
-        if saved := self.store.replace(flow_id, _content(document), revision):
+        if saved := self.store.replace(flow_id, _content(document), revision, self.without_keys):
             return saved
         raise Conflict(f"'{self.get(flow_id).name}' was changed elsewhere since you opened it.")
 

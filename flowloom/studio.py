@@ -15,6 +15,7 @@ from flowloom.runner.live import StorageHalt
 from flowloom.runner.owners import Owners
 from flowloom.runner.programs import Programs
 from flowloom.runner.runs import Runs
+from flowloom.sealed_runs import SealedRuns
 from flowloom.services import AppServices
 from flowloom.toolbox import Toolbox
 from flowloom.vault import Vault
@@ -23,7 +24,7 @@ from storage.chats import ChatStore
 from storage.database import INSTALL_POSTGRES, Database, StorageError
 from storage.flows import FlowStore
 from storage.named import NamedStore
-from storage.runs import Jobs, RunStore
+from storage.runs import Jobs
 from storage.shop import ShopStore
 
 if TYPE_CHECKING:
@@ -49,9 +50,9 @@ class Studio:
             NamedStore(database, "connection"), self.preferences, self.vault, self.builtin_model, config
         )
         self.toolbox = Toolbox(NamedStore(database, "tool"))
-        self.flows = Flows(FlowStore(database), self.toolbox)
+        self.flows = Flows(FlowStore(database), self.toolbox, self.connections.known_keys)
         self.services = AppServices(config, self.connections, self.toolbox, ShopStore(database), self.part)
-        run_store = RunStore(database, _jobs(database) if config.queue else None)
+        run_store = SealedRuns(database, self.vault, _jobs(database) if config.queue else None)
         self.programs = Programs(self.flows, run_store)
         self.history = History(run_store, ChatStore(database), self.programs)
         follower = _follower(self.history) if config.queue else None

@@ -12,9 +12,9 @@ from builder.flow_file import INCLUDED, read_flow, write_yaml
 from builder.problems import FlowProblems, Problem
 from builder.tree import Document
 from flowloom import gallery
-from flowloom.documents.names import collection_names
 from flowloom.flows import UNTITLED, SavedFlow
 from flowloom.placing import Placing
+from nodes_library.documents.naming import meant
 from nodes_library.errors import FlowloomError
 from nodes_library.values import as_text, shorten
 
@@ -26,7 +26,8 @@ FindFlow = Callable[[str], Document | None]
 
 def parts_of(studio: "Studio", document: Document, find_flow: FindFlow | None = None) -> Parts:
     """The flow with what it needs, and without keys."""
-    return without_keys(_gathered(studio, document, find_flow or studio.flows.flow).by_name(), stored_keys(studio))
+    parts = _gathered(studio, document, find_flow or studio.flows.flow).by_name()
+    return without_keys(parts, studio.connections.known_keys())
 
 
 def bundle_text(studio: "Studio", document: Document, included: Mapping[str, Document] | None = None) -> str:
@@ -93,15 +94,6 @@ def _gathered(studio: "Studio", document: Document, find_flow: FindFlow) -> Part
     return Parts.of(document, find_flow, [added.data for added in studio.toolbox.added() if added.tools])
 
 
-def stored_keys(studio: "Studio") -> Iterator[str]:
-    for record in studio.connections.store.all().values():
-        if record["key"] and (key := studio.vault.open(record["key"], record["base_url"])):
-            yield key
-    for secret in (studio.config.openai_api_key, studio.config.api_key, studio.config.password):
-        if secret:
-            yield secret.get_secret_value()
-
-
 def _missing(studio: "Studio", whole: Parts) -> Iterator[str]:
     models, secrets = studio.connections.model_names(), [each.name for each in studio.connections.saved("secret")]
     for name in whole.model_connections():
@@ -113,7 +105,7 @@ def _missing(studio: "Studio", whole: Parts) -> Iterator[str]:
         if name not in secrets:
             yield f"The secret '{shorten(name)}' is missing. Add it on the Connections page."
     for name in whole.named("collection"):
-        if name.casefold() not in map(str.casefold, collection_names(studio)):
+        if not meant(name, studio.flows.collections()):
             yield f"The documents of '{shorten(name)}' are not in the file. Add them on the Documents page."
     for name, data in whole.tools.items():
         if is_program(data) and not data.get("command"):
@@ -130,7 +122,7 @@ def _own_things(studio: "Studio", document: Document, whole: Parts, placing: Pla
         if name not in placing.tools and (data.get("command") or not is_program(data)):
             yield f"It uses your {'MCP server' if data['kind'] == 'mcp' else 'tool'} '{name}', as you set it up."
     for name in whole.named("collection"):
-        if name.casefold() in map(str.casefold, collection_names(studio)):
+        if meant(name, studio.flows.collections()):
             yield f"It searches your collection '{name}'."
     secrets = whole.named("secret")
     for secret in studio.connections.saved("secret"):

@@ -6,10 +6,13 @@ from builder.edits import Replace
 from builder.edits.edit import same
 from builder.edits.merge import Clash, merge
 from builder.flow_file import check_limits
+from builder.keys import REMOVED
 from builder.tree import Document, walk
 from flowloom.editing import EditConflict, Editor
 from flowloom.flows import Conflict, NotFound
+from flowloom.typed_keys import with_keys_of
 from nodes_library.errors import FlowloomError
+from nodes_library.values import as_text
 from storage.versions import Version, VersionStore, digest_of
 
 if TYPE_CHECKING:
@@ -21,10 +24,13 @@ LONGEST_NAME = 100
 
 
 class Versions:
-    """Saving a flow keeps a version for each burst of work by itself. These are the ones kept on purpose."""
+    """Saving a flow keeps a version for each burst of work by itself. These are the ones kept on purpose.
+
+    No version holds a key that was typed into the flow.
+    """
 
     def __init__(self, studio: "Studio") -> None:
-        self.store = VersionStore(studio.database)
+        self.store, self._clean = VersionStore(studio.database), studio.flows.without_keys
 
     def list(self, flow_id: str, *, most: int | None = None, named: bool = False) -> list[Version]:
         """Newest first."""
@@ -33,11 +39,17 @@ class Versions:
     def document(self, flow_id: str, number: int) -> Document:
         if (document := self.store.document(flow_id, number)) is None:
             raise NotFound(f"This flow has no version {number}.")
-        return document
+        # A key can come to be known after the version was kept, by being stored.
+        if (cleaned := self._clean(document)) != document:
+            self.take_keys_out(flow_id)
+        return cleaned
+
+    def take_keys_out(self, flow_id: str) -> None:
+        self.store.rewrite(flow_id, self._clean)
 
     def keep(self, flow_id: str, reason: str = "") -> int:
         """The number of the version that holds the flow as it is now."""
-        if (number := self.store.keep(flow_id, reason)) is None:
+        if (number := self.store.keep(flow_id, reason, self._clean)) is None:
             raise NotFound(f"There is no saved flow '{flow_id}'.")
         return number
 
@@ -50,8 +62,12 @@ class Versions:
         self.store.set_name(flow_id, number, name)
         return number
 
-    def restore(self, editor: Editor, number: int) -> None:
-        self.replace(editor, self.document(editor.flow.id, number), f"Before restoring version {number}")
+    def restore(self, editor: Editor, number: int) -> bool:
+        """The flow's keys stay where the version has their place. False if it has a place that none of them fills."""
+        editor.refresh()
+        document = with_keys_of(editor.document, self._clean(editor.document), self.document(editor.flow.id, number))
+        self.replace(editor, document, f"Before restoring version {number}")
+        return REMOVED not in as_text(document)
 
     def replace(self, editor: Editor, document: Document, reason: str, base: Document | None = None) -> None:
         """Make `document` the flow, as one edit that can be undone, after keeping the flow as a version.
@@ -79,7 +95,7 @@ class Versions:
     def set_aside(self, flow_id: str, conflict: EditConflict) -> None:
         """Keep the edit that could not be saved, so that it outlasts any choice and the tab itself."""
         steps = sum(1 for _ in walk(conflict.document))
-        self.store.keep_aside(flow_id, conflict.document, steps, "An edit that clashed with another tab")
+        self.store.keep_aside(flow_id, self._clean(conflict.document), steps, "An edit that clashed with another tab")
 
     def settle(self, editor: Editor, *, keep_mine: bool) -> None:
         if keep_mine:

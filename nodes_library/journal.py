@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 Status = Literal["running", "done", "waiting", "failed", "rejected", "stopped"]
 
+EARLIER_SECONDS = "earlier_seconds"
+"""The detail of a step that was taken up again: how long it had run by then. Its start is set back by that much."""
+
 
 @dataclass(slots=True)
 class Entry:

@@ -184,8 +184,8 @@ def _checked(headers: Mapping[str, str]) -> httpx2.Headers:
 
 def _signed(request: httpx2.Request, secret: Connection | None, secret_query: str | None) -> httpx2.Request:
     url, headers = request.url, request.headers.copy()
-    if secret and secret_query:
-        url = url.copy_set_param(secret_query, secret.key.get_secret_value().strip())
+    if secret and (name := secret_query or secret_use.parameter(secret)):
+        url = url.copy_set_param(name, secret.key.get_secret_value().strip())
     elif secret:
         headers.update(secret_use.header(secret))
     return httpx2.Request(request.method, url, headers=headers, content=request.content)

@@ -37,6 +37,9 @@ class Catalog(Protocol):
     def flow(self, reference: str) -> dict[str, Any] | None:
         """The saved flow with this id or name."""
 
+    def collections(self) -> list[str] | None:
+        """The names of the document collections. None where they are not known until the run."""
+
 
 class Node(Settings):
     """Base of all node types. The subclass's docstring is its reference page."""

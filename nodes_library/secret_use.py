@@ -1,17 +1,14 @@
 """Where a stored secret may be sent, and how it is kept out of what comes back."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import unquote
 
 from httpx2 import URL, InvalidURL
 
 from nodes_library.connection import Connection
 from nodes_library.errors import StepError
-
-MASK = "[secret]"
-SHORTEST_MASKED = 4
+from nodes_library.spellings import MASK, spellings_of
 
 
 def same_origin(one: URL, other: URL) -> bool:
@@ -41,20 +38,21 @@ def header(secret: Connection) -> dict[str, str]:
     key = secret.key.get_secret_value().strip()
     if not key.isprintable() or not key.isascii():
         raise StepError(f"The secret '{secret.name}' holds a line break or an odd letter. Enter it again.", final=True)
+    if parameter(secret):
+        raise StepError(f"The secret '{secret.name}' goes in an address, but a header is needed here.", final=True)
     bare = secret.header.lower() == "authorization" and " " not in key
     return {secret.header: f"Bearer {key}" if bare else key} if key else {}
 
 
+def parameter(secret: Connection) -> str | None:
+    """The parameter of the address that carries the secret, if no header does."""
+    return secret.header[1:] if secret.header.startswith("?") else None
+
+
 def mask(value: Any, secrets: Iterable[Connection]) -> Any:
-    """A JSON value with each secret hidden, also where it is spelled for a URL or for JSON."""
-    spellings = set()
-    for secret in secrets:
-        whole = secret.key.get_secret_value().strip()
-        for key in (whole, whole.rpartition(" ")[2]):
-            if len(key) >= SHORTEST_MASKED:
-                escaped = json.dumps(key)[1:-1]
-                spellings |= {key, quote(key), quote_plus(key), escaped, escaped.replace("/", "\\/")}
-    return _hide(value, sorted(spellings, key=len, reverse=True)) if spellings else value
+    """A JSON value with each secret hidden."""
+    spellings = spellings_of(secret.key.get_secret_value() for secret in secrets)
+    return _hide(value, spellings) if spellings else value
 
 
 def _hide(value: Any, spellings: list[str]) -> Any:

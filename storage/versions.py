@@ -1,6 +1,7 @@
 """A flow's earlier versions. Most are stored as their difference from an earlier whole copy."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
 from time import time
@@ -17,6 +18,9 @@ PAUSE_SECONDS = 3 * 60
 """A rest of this length ends a burst of work."""
 LONGEST_BURST_SECONDS = 15 * 60
 FIRST = "As first saved"
+
+Clean = Callable[[dict[str, Any]], dict[str, Any]]
+"""Gives a flow as a version may hold it."""
 
 _OF_FLOW = versions.c.flow == bindparam("id")
 _NEWEST_FIRST = versions.c.number.desc()
@@ -40,22 +44,22 @@ def digest_of(document: dict[str, Any]) -> str:
     return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def keep_if_due(connection: Connection, flow_id: str) -> None:
+def keep_if_due(connection: Connection, flow_id: str, clean: Clean) -> None:
     """Call before saving over a flow, with its row locked: keeps what a finished burst of work left."""
     updated, kept = connection.execute(_TIMES, {"id": flow_id}).one()
     now = time()
     if kept is None or now - updated >= PAUSE_SECONDS or now - kept >= LONGEST_BURST_SECONDS:
-        _keep_current(connection, flow_id, "")
+        _keep_current(connection, flow_id, "", clean)
 
 
 class VersionStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def keep(self, flow_id: str, reason: str) -> int | None:
+    def keep(self, flow_id: str, reason: str, clean: Clean) -> int | None:
         """Keep the flow as it is saved now, and return the version's number. None if there is no such flow."""
         with self.database.transaction() as connection:
-            return _keep_current(connection, flow_id, reason) if _lock(connection, flow_id) else None
+            return _keep_current(connection, flow_id, reason, clean) if _lock(connection, flow_id) else None
 
     def keep_aside(self, flow_id: str, document: dict[str, Any], steps: int, reason: str) -> None:
         """Keep a document that the flow never became."""
@@ -74,6 +78,23 @@ class VersionStore:
         with self.database.transaction() as connection:
             content = _read(connection, flow_id, number)
         return None if content is None else dict(json.loads(content))
+
+    def rewrite(self, flow_id: str, clean: Clean) -> None:
+        """Put each version through `clean`. Numbers, names and times stay."""
+        with self.database.transaction() as connection:
+            _lock(connection, flow_id)
+            rows = connection.execute(select(versions).where(_OF_FLOW).order_by(versions.c.number), {"id": flow_id})
+            old_base = new_base = None
+            for row in rows.all():
+                if whole := row.base == row.number:
+                    old_base = new_base = None
+                was = _unpack(row.content, old_base)
+                document = clean(json.loads(was))
+                content = json.dumps(document).encode()
+                change = versions.update().filter_by(flow=flow_id, number=row.number)
+                connection.execute(change.values(content=_pack(content, new_base), digest=digest_of(document)))
+                if whole:
+                    old_base, new_base = was, content
 
     def set_name(self, flow_id: str, number: int, name: str) -> None:
         which = versions.update().where(versions.c.flow == flow_id, versions.c.number == number)
@@ -101,9 +122,10 @@ def _lock(connection: Connection, flow_id: str) -> bool:
     return bool(connection.execute(flows.update().where(flows.c.id == flow_id).values(steps=flows.c.steps)).rowcount)
 
 
-def _keep_current(connection: Connection, flow_id: str, reason: str) -> int:
+def _keep_current(connection: Connection, flow_id: str, reason: str, clean: Clean) -> int:
     flow = connection.execute(select(flows).where(flows.c.id == flow_id)).one()
-    return _keep(connection, flow_id, flow.document, flow.steps, flow.updated, FIRST if flow.revision == 1 else reason)
+    reason = FIRST if flow.revision == 1 else reason
+    return _keep(connection, flow_id, clean(flow.document), flow.steps, flow.updated, reason)
 
 
 def _keep(connection: Connection, flow_id: str, document: dict[str, Any], steps: int, saved: float, reason: str) -> int:
@@ -138,7 +160,11 @@ def _read(connection: Connection, flow_id: str, number: int) -> bytes | None:
     if row is None:
         return None
     base = None if row.base == number else _read(connection, flow_id, row.base)
-    return zstandard.ZstdDecompressor(_dictionary(base)).decompress(row.content)
+    return _unpack(row.content, base)
+
+
+def _unpack(content: bytes, base: bytes | None) -> bytes:
+    return zstandard.ZstdDecompressor(_dictionary(base)).decompress(content)
 
 
 def _pack(content: bytes, base: bytes | None) -> bytes:

@@ -11,6 +11,7 @@ from builder.engine.shortcuts import take_shortcut
 from builder.engine.step_run import StepRun, reason
 from nodes_library.errors import Cure, FlowloomError, StepError
 from nodes_library.halts import Ended, Failed, Halt, Rejected
+from nodes_library.journal import EARLIER_SECONDS
 from nodes_library.node import Node
 from nodes_library.values import check_output
 
@@ -38,6 +39,9 @@ async def perform(step_id: str, state: FlowState, work: Work | None = None) -> d
         return {"previous": entry.output}
     node = frame.program.plan.nodes[place]
     step = StepRun(frame, place, state["previous"])
+    if kept and kept.seconds:
+        step.entry.started -= kept.seconds
+        step.detail[EARLIER_SECONDS] = kept.seconds
     return {"previous": await step.record(lambda _: _guarded(node, step, work or node.run))}
 
 
@@ -86,6 +90,7 @@ async def _once(node: Node, step: StepRun, work: Work) -> Any:
 
 
 def _failed(step: StepRun, why: str, cure: Cure | None = None) -> Failed:
+    why = step.frame.program.masking.hide(why)
     laps = [
         f"{'round' if lap.block.type == 'repeat' else 'item'} {lap.number} of '{lap.block.id}'"
         for lap in step.frame.laps

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from builder.engine.masking import Masking
 from builder.engine.run import Frame, Run
 from builder.engine.scope import Scope
 from builder.engine.trace import Trace
@@ -36,6 +37,10 @@ class Program:
         self.plan = Plan(document)
         self.flows = flows or {}
         self._included: dict[str, Program] = {}
+
+    @cached_property
+    def masking(self) -> Masking:
+        return Masking(self.plan.document, *self.flows.values())
 
     @cached_property
     def graph(self) -> "Graph":

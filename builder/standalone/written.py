@@ -50,6 +50,9 @@ class _Catalog:
     def flow(self, reference: str) -> Document | None:
         return self._flows[reference].document if reference in self._flows else None
 
+    def collections(self) -> None:
+        return None
+
 
 class _Written(Program):
     """Runs the graphs as they were written, where a plain program compiles its own."""

@@ -86,11 +86,10 @@ def _documents_in(paths: tuple[Path, ...]) -> Iterator[tuple[Path, str]]:
 @click.argument("collection", required=False)
 def list_(collection: str | None) -> None:
     """List the collections, or the documents in COLLECTION."""
-    from flowloom.documents.names import collection_names
 
     async def work(studio: "Studio") -> list[str]:
         if collection is None:
-            return collection_names(studio)
+            return studio.flows.collections()
         return [document.name for document in (await _collections(studio).index(collection)).documents]
 
     for name in with_studio(work):

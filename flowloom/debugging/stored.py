@@ -54,6 +54,8 @@ class OpenRun:
     def __init__(self, run: StoredRun, trace: Trace) -> None:
         self.run, self.trace, self.plan = run, trace, trace.program.plan
         self.fork = fork_of(run)
+        self.hide = trace.program.masking.hide
+        """Outputs are exact, for reruns. Whatever is shown of them goes through this."""
         self.entries = list(trace.journal.entries.values())
 
     @cached_property
@@ -155,15 +157,19 @@ class OpenRun:
         now = self.steps[index]
         moment, narrator = finished_at(now), Narrator(self.trace.program)
         parts = [entry for entry in self.entries if entry.part and finished_at(entry) <= moment]
+        here, halts = self.trace.spot(now.key), now.status == self.run.status != "done"
         latest: dict[str, Event] = {}
         for event in narrator.replay([*parts, *self.steps[: index + 1]]):
             if event["type"] == "step":
                 route = latest.get(event["step"], {}).get("route") if event["status"] != "skipped" else None
                 latest[event["step"]] = {**({"route": route} if route else {}), **event}
         for entry in self.steps[index + 1 :]:
-            if entry.started < moment and entry.step != now.step:
+            around = self.trace.spot(entry.key).order(here) == "around"
+            if (around or entry.started < moment) and entry.step != now.step:
                 kept = {name: value for name, value in latest.get(entry.step, {}).items() if name == "route"}
-                latest[entry.step] = {"type": "step", "step": entry.step, "status": "running", **kept}
+                # What is under way when a run fails, stops or comes to wait is shown as it came to rest.
+                status = entry.status if halts else "running"
+                latest[entry.step] = {"type": "step", "step": entry.step, "status": status, **kept}
         return list(latest.values())
 
     def label(self, key: str, width: int = 100) -> str:

@@ -15,7 +15,6 @@ from flowloom.describe.reading import flow_text, read_answer, with_unknown_parts
 from flowloom.editing import Editor
 from flowloom.flows import UNTITLED
 from flowloom.studio import Studio
-from flowloom.transfer import stored_keys
 from flowloom.versions import Versions
 from nodes_library.errors import FlowloomError, StepError
 from nodes_library.models.messages import Conversation, assistant, user
@@ -57,7 +56,7 @@ class Describer:
         """A new flow, or `base` changed. If no answer is sound, the one with the fewest problems."""
         text, progress, services = text.strip(), progress or Progress(), self._studio.services
         await asyncio.to_thread(_refuse_unfit, text, base)
-        hidden = await asyncio.to_thread(lambda: HiddenKeys(base or {}, stored_keys(self._studio)))
+        hidden = await asyncio.to_thread(lambda: HiddenKeys(base or {}, self._studio.connections.known_keys()))
         shown = hidden.document if base else None
         asked, known = await asyncio.to_thread(self._opening, text, shown)
         try:

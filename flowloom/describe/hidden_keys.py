@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from builder.export.keys import REMOVED, without_keys
-from builder.export.parts import Parts
+from builder.keys import REMOVED, Cleaner, typed_keys
 from builder.tree import Document
 from nodes_library.templates import map_texts
-from nodes_library.values import as_text
 
 
 class HiddenKeys:
     def __init__(self, document: Document, stored: Iterable[str]) -> None:
         self._keys: dict[str, str] = {}
-        self.document: Document = self._numbered(document, without_keys(Parts(document), stored).main)
+        self.document: Document = self._numbered(document, Cleaner(stored).flow(document))
         """The flow with a numbered stand-in for each key."""
 
     def put_back(self, proposed: Document) -> Document:
@@ -32,9 +30,7 @@ class HiddenKeys:
         if whole == cleaned:
             return whole
         text, *pieces = cleaned.split(REMOVED)
-        rest = as_text(whole).removeprefix(text).removesuffix(pieces[-1])
-        for number, piece in enumerate(pieces, 1):
-            key, _, rest = rest.partition(piece) if piece and number < len(pieces) else (rest, "", "")
-            self._keys[stand_in := f"{REMOVED}_{len(self._keys) + 1}_"] = key
+        for typed, piece in zip(typed_keys(whole, cleaned), pieces, strict=True):
+            self._keys[stand_in := f"{REMOVED}_{len(self._keys) + 1}_"] = typed.key
             text += stand_in + piece
         return text

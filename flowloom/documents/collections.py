@@ -5,14 +5,13 @@ import logging
 import re
 from itertools import count
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
 import numpy as np
 
 from builder.header import BadInput
 from flowloom.documents.files import Files
-from flowloom.documents.names import collection_names
 from flowloom.flows import NotFound
+from nodes_library.documents import naming
 from nodes_library.documents.index import Document, Index, Vectors
 from nodes_library.documents.opening import BadFile
 from nodes_library.documents.passages import Passage
@@ -20,7 +19,6 @@ from nodes_library.documents.pdf import SCAN
 from nodes_library.documents.readers import is_picture, type_of
 from nodes_library.documents.searcher import Searcher
 from nodes_library.meaning.service import Model
-from nodes_library.values import nearest
 from storage.database import StorageError
 from storage.documents import DocumentStore
 
@@ -40,15 +38,12 @@ class Collections(Searcher):
 
     def known_as(self, typed: str) -> str | None:
         """The collection that a typed name means, whatever its case. It blocks."""
-        return next(
-            (name for name in collection_names(self.studio) if name.casefold() == _tidy(typed).casefold()), None
-        )
+        return naming.meant(typed, self.studio.flows.collections())
 
     def named(self, typed: str) -> str:
         if name := self.known_as(typed):
             return name
-        cure = nearest(typed, collection_names(self.studio)) or " Make it on the Documents page, or choose another."
-        raise NotFound(f"There is no collection '{typed[:100]}'.{cure}")
+        raise NotFound(naming.unknown(typed, self.studio.flows.collections()))
 
     def tools_of(self, collection: str) -> list[str]:
         """The tools with which agents search it. It blocks."""
@@ -61,7 +56,7 @@ class Collections(Searcher):
 
     async def create(self, typed: str) -> str:
         """Make a collection, and a tool that searches only that one."""
-        name = _tidy(typed)
+        name = naming.tidy(typed)
         if not name or len(name) > LONGEST_NAME or not name.isprintable():
             raise BadInput(f"Give the collection a name of up to {LONGEST_NAME} characters.")
         if taken := await asyncio.to_thread(self.known_as, name):
@@ -167,7 +162,3 @@ class Collections(Searcher):
 
 def _unpacked(data: bytes, document: Document) -> Vectors:
     return np.frombuffer(data, "<f2").astype(np.float32).reshape(len(document.passages), -1)
-
-
-def _tidy(name: str) -> str:
-    return " ".join(normalize("NFC", name).split())

@@ -95,7 +95,8 @@ def _secret_form(earlier: Connection | None) -> None:
     name = st.text_input("Name", earlier.name if earlier else "", disabled=bool(earlier))
     base_url = st.text_input("Address", earlier.base_url if earlier else "", placeholder="https://api.example.com")
     key = st.text_input("Secret", type="password", autocomplete="off", placeholder=_KEPT if earlier else "")
-    header = st.text_input("Header", earlier.header if earlier else "Authorization", help="The header that carries it.")
+    about = "The header that carries it. If it goes in the address instead, write its name there, such as ?api_key."
+    header = st.text_input("Header", earlier.header if earlier else "Authorization", help=about)
     if st.button("Save", type="primary"):
         with errors_shown():
             if not (key or earlier):

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from flowloom.documents.names import collection_names
 from flowloom.studio import USER_ERRORS
 from flowloom.ui.chat.files import size_text
 from flowloom.ui.session import errors_as_toasts, errors_shown, studio, wait_for
@@ -33,7 +32,7 @@ def documents_page() -> None:
         "Collections of your files, for a Search documents step or an agent to answer from. "
         "They are read and searched on this computer, with no key."
     )
-    names = collection_names(studio())
+    names = studio().flows.collections()
     chosen = st.session_state.get(_CHOSEN)
     chosen = chosen if chosen in names else names[0]
     left, right = st.columns([1, 3.4], gap="medium")

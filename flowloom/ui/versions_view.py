@@ -3,6 +3,7 @@
 import streamlit as st
 
 from builder.diff import Diff
+from builder.keys import REMOVED
 from builder.tree import Document
 from flowloom.editing import Editor
 from flowloom.ui.diff_view import show_diff
@@ -18,7 +19,8 @@ _NOW = 0
 def versions_view(editor: Editor) -> None:
     flow_id, versions = editor.flow.id, studio().part(Versions)
     listed = {version.number: version for version in versions.list(flow_id)}
-    digest = digest_of(editor.document)
+    now = studio().flows.without_keys(editor.document)
+    digest = digest_of(now)
     newest = next(iter(listed.values()), None)
     current = newest.number if newest and newest.digest == digest else _NOW
     numbers = list(dict.fromkeys([current, *listed]))
@@ -27,7 +29,7 @@ def versions_view(editor: Editor) -> None:
         return "Now" if number == _NOW else listed[number].name or f"Version {number}"
 
     def document(number: int) -> Document:
-        return editor.document if number == current else versions.document(flow_id, number)
+        return now if number == current else versions.document(flow_id, number)
 
     with st.container(key="versions", gap=None), errors_shown():
         chosen = _history(flow_id, listed, numbers)
@@ -125,9 +127,10 @@ def _name(flow_id: str, version: Version | None) -> None:
 
 def _restore(editor: Editor, number: int, title: str) -> None:
     with errors_as_toasts():
-        studio().part(Versions).restore(editor, number)
+        whole = studio().part(Versions).restore(editor, number)
         st.session_state.update({f"restored:{editor.flow.id}": editor.flow.revision, f"version:{editor.flow.id}": None})
-        toast_later(f"'{title}' is restored. What it replaced is kept as a version.")
+        keyless = "" if whole else f" Versions hold no keys, so add yours where it says {REMOVED}."
+        toast_later(f"'{title}' is restored. What it replaced is kept as a version.{keyless}")
 
 
 def _undo(editor: Editor) -> None:

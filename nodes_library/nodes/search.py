@@ -1,9 +1,10 @@
 """The `search` step."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from nodes_library.documents import sample
-from nodes_library.node import Node, PaletteEntry
+from nodes_library.documents import naming, sample
+from nodes_library.node import Catalog, Node, PaletteEntry
 from nodes_library.settings import Template, setting
 from nodes_library.step import Step
 from nodes_library.values import shorten
@@ -40,3 +41,7 @@ class Search(Node):
 
     def summary(self) -> str:
         return shorten(f"In {self.collection}")
+
+    def problems(self, catalog: Catalog) -> Iterator[str]:
+        if (names := catalog.collections()) is not None and not naming.meant(self.collection, names):
+            yield naming.unknown(self.collection, names)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.header import BadInput
+from builder.problems import FlowProblems
 from flowloom import gallery
 from flowloom.documents.collections import Collections
 from nodes_library.documents import sample
@@ -112,8 +113,15 @@ async def test_changes_show_at_once_also_in_another_process(home, database_url):
         await library.remove("Manuals", "a.txt")
         assert "is empty" in (await other.run(searching("Manuals"), "door")).error
         await library.delete("Manuals")
-        assert "no collection 'Manuals'" in (await other.run(searching("Manuals"), "door")).error
+        with pytest.raises(FlowProblems, match="no collection 'Manuals'"):
+            await other.run(searching("Manuals"), "door")
         assert "search_manuals" not in one.studio.toolbox.tools
+
+
+async def test_an_unknown_collection_is_a_problem_before_the_run(app):
+    await filled(app, {})
+    found = [[each.message for each in app.studio.flows.problems(searching(name))] for name in ("Manual", " manuals")]
+    assert found == [["There is no collection 'Manual'. Did you mean 'Manuals'?"], []]
 
 
 async def test_each_collection_has_a_tool_that_searches_only_it(app):
@@ -125,7 +133,6 @@ async def test_each_collection_has_a_tool_that_searches_only_it(app):
 
 async def test_what_cannot_be_done_is_said(app):
     library = await filled(app, {})
-    assert "Did you mean 'Manuals'?" in (await app.run(searching("Manual"), "x")).error
     with pytest.raises(BadInput, match="already"):
         await library.create(" manuals ")
     with pytest.raises(BadInput, match="is a sample"):

@@ -6,6 +6,7 @@ from builder.checks import check, with_lines
 from builder.flow_file import read_flow
 from builder.references import rewrite
 from flowloom import gallery
+from nodes_library.documents import sample
 from nodes_library.plugins import installed_tools, node_types
 from tests.support.harness import flow, group, text
 
@@ -15,6 +16,9 @@ class Installed:
 
     def flow(self, reference):
         return gallery.example(reference.removeprefix(gallery.PREFIX))
+
+    def collections(self):
+        return [sample.NAME]
 
 
 def messages(document):

@@ -9,7 +9,6 @@ import streamlit as st
 
 from builder.flow_file import read_data, write_yaml
 from flowloom import gallery
-from flowloom.documents.names import collection_names
 from flowloom.ui.form.bindings import bind
 from flowloom.ui.form.field import Field
 from flowloom.ui.form.preview import show_preview
@@ -141,7 +140,7 @@ def _flow(field: Field) -> None:
 
 
 def _collection(field: Field) -> None:
-    _pick(field, {name: name for name in collection_names(studio())}, "Choose a collection")
+    _pick(field, {name: name for name in studio().flows.collections()}, "Choose a collection")
 
 
 def _tool(field: Field) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from builder.header import Header
 from builder.plan import Plan
 from flowloom.editing import Editor
+from flowloom.ui.form.keys import key_notice
 from flowloom.ui.form.sections import section
 from flowloom.ui.form.target import Target
 from flowloom.ui.texts import plain, show_tree
@@ -64,3 +65,4 @@ def _heading(icon: str, title: str, about: str, editor: Editor) -> None:
         for problem in editor.problems:
             if problem.step == editor.selected:
                 st.warning(plain(problem.message), icon=":material/warning:")
+        key_notice(editor)

@@ -52,7 +52,8 @@ def comparison(opened: OpenRun) -> None:
     pairs = compare(other, opened)
     different = [pair for pair in pairs if pair.verdict != "same" or pair.settings]
     rows = [_row("Message", "", *_marked(other.run.message, run.message))]
-    rows += [_row("Inputs", "", *_marked(other.run.inputs, run.inputs))] if run.inputs or other.run.inputs else []
+    if run.inputs or other.run.inputs:
+        rows.append(_row("Inputs", "", *_marked(other.hide(other.run.inputs), opened.hide(run.inputs))))
     shown = paged(different if only_different else pairs, f"compare:{run.id}:{other_id}")
     rows += [_pair(pair, other, opened) for _, pair in shown]
     sides = (("The other run", other), ("This run", opened))
@@ -70,7 +71,7 @@ def _row(name: str, verdict: str, first: str, second: str) -> str:
 
 
 def _pair(pair: Pair, first: OpenRun, second: OpenRun) -> str:
-    one, other = _outcome(first, pair.first), _outcome(second, pair.second)
+    one, other = first.hide(_outcome(first, pair.first)), second.hide(_outcome(second, pair.second))
     inside = pair.verdict == "differs" and pair.second and second.plan.by_id[pair.second.step].chains and one == other
     verdict = f'<small class="fl-{pair.verdict}">{"Differs inside" if inside else _VERDICTS[pair.verdict]}</small>'
     if pair.settings:

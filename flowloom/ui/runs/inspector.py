@@ -38,14 +38,14 @@ def whole_run(opened: OpenRun) -> None:
     show_exact(run.message)
     if run.inputs:
         heading("Inputs")
-        show_exact(run.inputs)
+        show_exact(opened.hide(run.inputs))
     if files := run.options.get("files"):
         show_text("Attached: " + ", ".join(str(file.get("name")) for file in files), "fl-quiet")
     if run.error:
         st.error(plain(run.error), icon=":material/error:")
     elif run.status == "done":
         heading("Answer")
-        show_exact(run.output)
+        show_exact(opened.hide(run.output))
     show_text(f"Run {run.id}", "fl-quiet")
 
 
@@ -61,8 +61,8 @@ def step_details(opened: OpenRun, entry: Entry, where: str) -> None:
     _notes(entry)
     if entry.status == "done":
         heading("Output")
-        show_exact(entry.output)
-    if given := opened.given(entry.key):
+        show_exact(opened.hide(entry.output))
+    if given := opened.hide(opened.given(entry.key)):
         heading("Input")
         show_exact(given["previous"] if list(given) == ["previous"] else given)
     work = [each for each in opened.trace.work(entry.key) if _title(each, entry)]
@@ -94,10 +94,12 @@ def _title(entry: Entry, step: Entry) -> str:
     detail, inner = entry.detail, SUBFLOW in entry.key
     if entry.part == "route":
         icon, title = "alt_route", "Picked " + (", ".join(entry.output["picked"]) if entry.output else "nothing")
-    elif "request" in detail:
+    elif isinstance(detail.get("request"), dict):
         icon, title = "auto_awesome", f"Asked {detail['request'].get('model', 'the model')}"
     elif "tool" in detail:
         icon, title = "build", f"Used {detail['tool']}"
+    elif "request" in detail:
+        icon, title = "language", "Sent a request"
     elif "question" in detail:
         icon, title = "front_hand", "Asked a person"
     elif inner and not entry.part:
@@ -112,12 +114,14 @@ def _title(entry: Entry, step: Entry) -> str:
 
 def _part(opened: OpenRun, entry: Entry, *, own: bool, key: str) -> None:
     """`own` is for the step's own entry, whose outcome is shown already."""
-    detail, output = entry.detail, entry.output
+    detail, output = opened.hide(entry.detail), opened.hide(entry.output)
     if not own:
         _notes(entry)
         if facts := spending(Spent.on([entry])):
             show_text(" · ".join(facts), "fl-quiet")
-    if "request" in detail:
+    if isinstance(detail.get("request"), str):
+        _labelled("Request", f"{detail['request']}\nAnswered with status {detail['status']}")
+    if isinstance(detail.get("request"), dict):
         _request(opened, entry, key)
     elif "tool" in detail:
         _labelled("Arguments", detail.get("arguments"))

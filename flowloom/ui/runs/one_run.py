@@ -82,7 +82,7 @@ def _title(editor: Editor, opened: OpenRun) -> None:
 def _canvas(opened: OpenRun, stepper: Stepper) -> None:
     run, going = opened.run, opened.run.status == "running"
     show_flow(
-        opened.plan.document,
+        studio().flows.without_keys(opened.plan.document),
         key=f"run-canvas-{run.id}",
         events=opened.events_after(stepper.index) if stepper.entry and not going else (),
         events_url=events_url(run.id, run.attempt) if going else None,
@@ -121,13 +121,13 @@ def _beside(editor: Editor, opened: OpenRun, stepper: Stepper) -> None:
 
 
 def _state(opened: OpenRun, index: int, entry: Entry) -> None:
-    state = opened.state_after(index)
+    state = opened.hide(opened.state_after(index))
     if entry.status == "done":
         heading("New at this step")
         show_tree({entry.step: state.pop(entry.step)}, "fl-exact fl-fresh")
     heading("From before")
     show_tree({"input": opened.run.message, **state}, "fl-exact")
-    if values := opened.chat_after(index):
+    if values := opened.hide(opened.chat_after(index)):
         heading("Kept for the chat")
         show_tree(values, "fl-exact")
 

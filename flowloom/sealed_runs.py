@@ -1,0 +1,85 @@
+"""Stores runs with the keys that were typed into their flows masked or encrypted.
+
+A run needs those keys, and its steps' exact outputs, to go on after a wait. So there they cannot just be left out.
+"""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Literal
+
+from builder.engine.masking import Masking
+from builder.keys import Cleaner
+from flowloom.vault import Vault
+from nodes_library.spellings import MASK
+from nodes_library.templates import map_texts
+from storage.database import Database
+from storage.runs import Jobs, Row, RunStore, StoredRun
+
+_SEALED = "sealed"
+"""In a snapshot, the whole of it, encrypted. In an entry's detail, that its output has encrypted parts."""
+_ONLY_SHOWN = ("request", "arguments", "error", "printed", "first_model_failed", "why")
+"""The details of an entry that no later step reads, so that masking them changes no result."""
+_PART = re.compile(r"<sealed ([\w=-]+)>", re.ASCII)
+_KEPT = 256
+
+
+class SealedRuns(RunStore):
+    def __init__(self, database: Database, vault: Vault, jobs: Jobs | None = None) -> None:
+        super().__init__(database, jobs)
+        self._vault = vault
+        self._masking = lru_cache(_KEPT)(self._read_masking)
+
+    def pin(self, digest: str, document: Row, included: Row) -> None:
+        cleaner = Cleaner()
+        cleaned, others = cleaner.flow(document), {name: cleaner.flow(each) for name, each in included.items()}
+        if (cleaned, others) != (document, included):
+            cleaned[_SEALED] = self._vault.seal(json.dumps([document, included]), digest)
+        super().pin(digest, cleaned, others)
+
+    def snapshot(self, digest: str) -> tuple[Row, Row]:
+        """Under another master key, it comes without its keys."""
+        document, included = super().snapshot(digest)
+        if (sealed := document.pop(_SEALED, None)) and (whole := self._vault.open(sealed, digest)):
+            document, included = json.loads(whole)
+        return document, included
+
+    def add(self, run: StoredRun, chat_title: str | None, entries: Sequence[Row] = ()) -> None:
+        super().add(run, chat_title, [self._sealed(run, entry) for entry in entries])
+
+    def save_entry(self, run: StoredRun, entry: Row) -> bool:
+        return super().save_entry(run, self._sealed(run, entry))
+
+    def mark_entry(self, run: StoredRun, entry: Row) -> bool:
+        return super().mark_entry(run, self._sealed(run, entry))
+
+    def finish(
+        self, run: StoredRun, entries: Sequence[Row] = (), asked: Collection[tuple[str, str]] = ()
+    ) -> Literal["kept", "answered", "stopped", "lost"]:
+        return super().finish(run, [self._sealed(run, entry) for entry in entries], asked)
+
+    def entries(self, run_id: str, status: str | None = None) -> list[Row]:
+        def opened(text: str) -> str:
+            return _PART.sub(lambda found: self._vault.open(found[1], run_id) or MASK, text)
+
+        rows = super().entries(run_id, status)
+        for row in rows:
+            if row["detail"].pop(_SEALED, False):
+                row["output"] = map_texts(row["output"], opened)
+        return rows
+
+    def _read_masking(self, digest: str) -> Masking:
+        if _SEALED not in super().snapshot(digest)[0]:
+            return Masking()
+        document, included = self.snapshot(digest)
+        return Masking(document, *included.values())
+
+    def _sealed(self, run: StoredRun, entry: Row) -> Row:
+        if not (masking := self._masking(run.snapshot)):
+            return entry
+        detail = {name: masking.hide(each) if name in _ONLY_SHOWN else each for name, each in entry["detail"].items()}
+        output = masking.hide(entry["output"], lambda key: f"<sealed {self._vault.seal(key, run.id)}>")
+        if output != entry["output"]:
+            detail[_SEALED] = True
+        return {**entry, "output": output, "detail": detail}
