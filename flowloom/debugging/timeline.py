@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from builder.engine.run import SUBFLOW
 from builder.engine.spots import Spot
 from flowloom.debugging.stored import OpenRun, finished_at
-from nodes_library.journal import Entry
+from nodes_library.journal import EARLIER_SECONDS, Entry
 
 Span = tuple[float, float]
 """From and to, in seconds of running since the start."""
@@ -28,16 +28,21 @@ class _Clock:
         self._starts: list[float] = []
         self._idle: list[float] = []
         busy_until = idle = 0.0
-        for entry in sorted(entries, key=lambda entry: entry.started):
-            if entry.started > busy_until:
-                idle += entry.started - busy_until
-                self._starts.append(entry.started)
+        for entry in sorted(entries, key=_taken_up):
+            if (began := _taken_up(entry)) > busy_until:
+                idle += began - busy_until
+                self._starts.append(began)
                 self._idle.append(idle)
             busy_until = max(busy_until, finished_at(entry))
 
     def span(self, entry: Entry) -> Span:
-        start = entry.started - self._idle[bisect_right(self._starts, entry.started) - 1]
-        return start, start + entry.seconds
+        """Of its last stretch."""
+        idle = self._idle[bisect_right(self._starts, _taken_up(entry)) - 1]
+        return _taken_up(entry) - idle, finished_at(entry) - idle
+
+
+def _taken_up(entry: Entry) -> float:
+    return entry.started + float(entry.detail.get(EARLIER_SECONDS, 0))
 
 
 def bars(opened: OpenRun) -> list[Bar]:

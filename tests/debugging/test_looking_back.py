@@ -156,3 +156,24 @@ async def test_lists_and_reruns_work_on_each_database_with_any_character(home, m
             ("rerun", 1, 7),
             (None, 2, 14),
         ]
+
+
+async def test_a_loop_that_waited_counts_each_stretch_and_no_wait(app):
+    waiting = await app.run(
+        flow(LOOP | {"steps": [text("draft", "d"), {"id": "ok", "type": "approval"}], "between": []})
+    )
+    with app.studio.database.transaction() as connection:
+        connection.execute(journal.update().values(started=journal.c.started - 86400))
+        connection.execute(journal.update().filter_by(key="loop", part="").values(seconds=600))
+    opened = app.open(await app.answer(await app.answer(waiting)))
+    assert 600 < opened.telling("loop").seconds < 1200
+    assert opened.events_after(len(opened.steps) - 1)[-1]["seconds"] == opened.telling("loop").seconds
+    assert max(bar.span[1] for bar in bars(opened)) < 600
+    assert {event["step"]: event["status"] for event in opened.events_after(0)} == {"draft": "done", "loop": "running"}
+
+
+async def test_the_blocks_around_the_step_that_failed_have_failed_too(app):
+    bad = {"id": "bad", "type": "tool", "tool": "divide", "arguments": {"a": 1, "b": 0}}
+    opened = app.open(await app.run(flow(LOOP | {"steps": [group("both", left=[bad])], "between": []})))
+    statuses = {event["step"]: event["status"] for event in opened.events_after(opened.position["loop[1]/bad"])}
+    assert statuses == dict.fromkeys(("bad", "both", "loop"), "failed")
