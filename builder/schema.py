@@ -13,7 +13,7 @@ from builder.header import Header
 from builder.names import RESERVED
 from nodes_library.node import Node
 
-_FORM_HINTS = ("widget", "advanced", "shown_if", "labels")
+_FORM_HINTS = ("widget", "advanced", "shown_if", "unusual_if", "labels")
 _ID = {
     "type": "string",
     # Python's `re` has no \p{L}, so this lets every character outside ASCII pass.

@@ -18,6 +18,7 @@ Method = Annotated[
 ]
 Fields = Annotated[dict[str, JsonValue], Holds.LIQUID]
 SECRET_HEADERS = ("authorization", "x-api-key", "api-key")
+_NO_BODY = {"method": ["GET", "HEAD"]}
 
 
 class HttpRequest(Settings):
@@ -27,11 +28,15 @@ class HttpRequest(Settings):
         None, "Secret", "A stored key. It is sent only to the address that it was stored for.", widget="secret"
     )
     json_body: TemplateValue = setting(
-        None, "JSON body", 'Such as {"text": "{{ previous }}"}', widget="json", alias="json"
+        None, "JSON body", 'Such as {"text": "{{ previous }}"}', widget="json", alias="json", unusual_if=_NO_BODY
     )
     headers: Fields = setting({}, "Headers", "Names and values. Keys belong in a secret.", widget="json", advanced=True)
-    form: Fields = setting({}, "Form fields", "Sent as a web form, instead of JSON.", widget="json", advanced=True)
-    body: Template = setting("", "Text body", "Sent as written, instead of JSON.", widget="text", advanced=True)
+    form: Fields = setting(
+        {}, "Form fields", "Sent as a web form, instead of JSON.", widget="json", advanced=True, unusual_if=_NO_BODY
+    )
+    body: Template = setting(
+        "", "Text body", "Sent as written, instead of JSON.", widget="text", advanced=True, unusual_if=_NO_BODY
+    )
 
     def request_problems(self) -> Iterator[str]:
         if not self.url.strip().lower().startswith(("http://", "https://", "{{", "{%")):

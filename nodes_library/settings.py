@@ -52,14 +52,17 @@ def setting(
     widget: Widget | None = None,
     advanced: bool = False,
     shown_if: dict[str, list[Any]] | None = None,
+    unusual_if: dict[str, list[Any]] | None = None,
     labels: dict[str, str] | None = None,
     **rules: Any,
 ) -> Any:
     """Declare a field. `...` as the default makes it required; `rules` are pydantic's, such as `ge=1`.
 
     `shown_if` shows it in the form only while other settings have one of the listed values, as in
-    `{"router.by": ["rules"]}`. `labels` are the form's words for the values of a choice.
+    `{"router.by": ["rules"]}`. `unusual_if` hides it there while it is empty and they have such a value.
+    `labels` are the form's words for the values of a choice.
     """
-    hints: dict[str, Any] = {"widget": widget, "advanced": advanced, "shown_if": shown_if, "labels": labels}
+    hints: dict[str, Any] = {"widget": widget, "advanced": advanced, "labels": labels}
+    hints |= {"shown_if": shown_if, "unusual_if": unusual_if}
     extra = {name: value for name, value in hints.items() if value}
     return Field(default, title=title, description=about, json_schema_extra=extra, **rules)

@@ -58,6 +58,9 @@ class Field:
 
     @property
     def shown(self) -> bool:
+        unusual = any(self._other(name) in values for name, values in self.hints.get("unusual_if", {}).items())
+        if unusual and self.value == self.default:
+            return False
         return all(self._other(name) in wanted for name, wanted in self.hints.get("shown_if", {}).items())
 
     def _other(self, dotted: str) -> Any:
