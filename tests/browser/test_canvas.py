@@ -133,6 +133,18 @@ def test_an_edit_leaves_the_view_where_it_was_put(page, server):
     assert canvas.viewport() == opened
 
 
+def test_a_block_dropped_at_the_foot_comes_into_view_at_the_same_zoom(page, server):
+    canvas = open_canvas(page, server, flow(A, B))
+    board, end = canvas.board.bounding_box(), canvas.end().bounding_box()
+    canvas.drag((board["x"] + 30, 150), (board["x"] + 30, 150 + board["y"] + board["height"] - 150 - end["y"]))
+    zoom = canvas.viewport().split("scale")[1]
+    block = canvas.drop("router", canvas.end())
+    frame = canvas.root.locator(f'[data-id="frame:{block}"]').bounding_box()
+    assert board["y"] < canvas.step(block).bounding_box()["y"]
+    assert frame["y"] + frame["height"] < board["y"] + board["height"]
+    assert canvas.viewport().split("scale")[1] == zoom
+
+
 def test_copying_between_flows_in_two_tabs(context, server):
     source = open_canvas(context.new_page(), server, flow(A, text("b", "{{ a }}"), C))
     source.page.keyboard.down("Shift")

@@ -40,6 +40,13 @@ export function revealing(box: Box, view: Viewport, size: Size): Viewport | null
   return dx || dy ? { ...view, x: view.x + dx, y: view.y + dy } : null;
 }
 
+/** The least pan that shows a block's card, and as much of its frame as there is room for. */
+export function revealingBlock(card: Box, frame: Box, view: Viewport, size: Size): Viewport | null {
+  const across = frame.width * view.zoom <= size.width ? frame : card;
+  const height = Math.min(frame.y + frame.height - card.y, (size.height - 5 * MARGIN) / view.zoom);
+  return revealing({ x: across.x, width: across.width, y: card.y, height }, view, size);
+}
+
 /** A box in the middle, large enough to read. */
 export function centring(box: Box, view: Viewport, size: Size): Viewport {
   const zoom = view.zoom < READABLE ? 1 : view.zoom;

@@ -2,7 +2,7 @@
 import { Background, MiniMap, type Node, type NodeProps, ReactFlow, ViewportPortal } from "@xyflow/react";
 import { type MouseEvent, memo, type Ref, useEffect, useMemo, useRef } from "react";
 import { showsMinimap } from "../actions";
-import { MAX_ZOOM, MIN_ZOOM, opening, revealing } from "../camera";
+import { MAX_ZOOM, MIN_ZOOM, opening, revealing, revealingBlock } from "../camera";
 import type { Piece } from "../drawing";
 import { cursor, type State, useCanvas } from "../session";
 import { focusBoard, useStage } from "../stage";
@@ -148,12 +148,17 @@ function useCamera() {
       element.dataset.ready = "";
     });
     observer.observe(element);
+    let known = session.state.places;
     const unsubscribe = session.store.subscribe((state, before) => {
       if (state.selection === before.selection && state.slot === before.slot && state.drawing === before.drawing)
         return;
       const [now, was] = [cursor(state), cursor(before)];
       if (!now || (now.id === was?.id && now.y === was.y && now.x === was.x)) return;
-      const view = revealing(now, flow.getViewport(), element.getBoundingClientRect());
+      const fresh = now.type === "card" && !known.has(now.step.key) && `frame:${now.step.key}`;
+      const frame = fresh && state.drawing.pieces.find((piece) => piece.id === fresh);
+      known = state.places;
+      const sight = [flow.getViewport(), element.getBoundingClientRect()] as const;
+      const view = frame ? revealingBlock(now, frame, ...sight) : revealing(now, ...sight);
       if (view) flow.setViewport(view);
     });
     return () => {
