@@ -83,3 +83,17 @@ def test_going_straight_on_from_a_field_loses_neither_text_nor_click(page, serve
     expect(side.get_by_role("alert")).to_contain_text("whole number")
     page.mouse.up()
     expect(side.get_by_label("With", exact=True)).to_be_visible()
+
+
+def test_a_typed_key_moves_to_a_secret_and_a_get_has_no_body(page, server):
+    call = {"id": "call", "type": "http", "url": "https://shop.test/a"}
+    canvas = open_canvas(page, server, flow(call | {"headers": {"Authorization": "Bearer 7f3a91c0ffee4b2d"}}))
+    side = page.locator(".st-key-side")
+    canvas.select("call")
+    button(side, "Move it to a secret").click()
+    expect(side.get_by_role("alert")).to_have_count(0)
+    assert canvas.saved()["steps"] == [call | {"connection": "shop.test"}]
+    expect(side.get_by_label("JSON body", exact=True)).to_have_count(0)
+    side.get_by_role("combobox", name="Method").click()
+    page.get_by_role("option", name="POST").click()
+    expect(side.get_by_label("JSON body", exact=True)).to_be_visible()
