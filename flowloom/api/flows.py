@@ -17,6 +17,7 @@ from flowloom.api.runs import Limit
 from flowloom.flows import FlowSummary, SavedFlow
 from flowloom.server.downloads import flow_file
 from flowloom.server.json_api import json_router
+from flowloom.sharing.public import public_document
 from flowloom.studio import Studio
 from flowloom.transfer import bundle_text, read_upload
 from nodes_library import limits
@@ -70,7 +71,8 @@ FlowFile = Annotated[bytes, Depends(_file)]
 
 
 def _described(studio: Studio, saved: SavedFlow, *, whole: bool = True) -> Flow:
-    header = Plan({**saved.document, "steps": []}).header
+    document = saved.document if whole else public_document(studio, saved.document)
+    header = Plan({**document, "steps": []}).header
     flow = Flow(
         id=saved.id, name=saved.name, description=header.description, revision=saved.revision, inputs=header.inputs
     )

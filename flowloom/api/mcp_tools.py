@@ -20,6 +20,7 @@ from builder.problems import explain
 from flowloom.api.gate import Caller, Gate, caller_of
 from flowloom.sharing.conversations import said_by
 from flowloom.sharing.links import Link, Links
+from flowloom.sharing.public import public_program
 from flowloom.studio import USER_ERRORS, Studio
 from nodes_library.values import nearest, shorten
 
@@ -50,7 +51,7 @@ def _published(caller: Caller) -> dict[str, tuple[Link, Header]]:
     """By tool name, the last published version of each flow that the key reaches."""
     studio = caller.studio
     latest = {link.flow: link for link in reversed(studio.part(Links).of(caller.access.flow))}
-    found = [(link, studio.programs.pinned(link.snapshot).plan.header) for _, link in sorted(latest.items())]
+    found = [(link, public_program(studio, link.snapshot).plan.header) for _, link in sorted(latest.items())]
     names = [_slug(header.name) for _, header in found]
     counts = Counter(names)
     return {

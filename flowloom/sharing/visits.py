@@ -14,6 +14,7 @@ from flowloom.runner.options import RunOptions
 from flowloom.sharing.allowance import Allowance
 from flowloom.sharing.keys import Forbidden
 from flowloom.sharing.links import VISITOR_CHAT, Link
+from flowloom.sharing.public import public_program
 from flowloom.studio import Studio
 from nodes_library.questions import Answer
 from storage.runs import StoredRun
@@ -45,7 +46,8 @@ class Visits:
         self._call = studio.database.call
 
     def program(self, link: Link) -> Program:
-        return self.studio.programs.pinned(link.snapshot)
+        """What the link shows."""
+        return public_program(self.studio, link.snapshot)
 
     def runs(self, visit: Visit, most: int = _SHOWN_TURNS) -> list[StoredRun]:
         """The chat's last runs, oldest first."""

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.harness import flow, llm, text
 from tests.support.model_server import Failure, Reply, calls, in_turn
-from tests.support.sharing import Visitor, publish
+from tests.support.sharing import Visitor, new_key, publish
 
 APPROVAL = {"id": "ok", "type": "approval", "message": "SECRET question"}
 
@@ -182,3 +182,18 @@ def test_a_file_is_served_only_to_the_visitor_whose_answer_it_is(server):
     assert visitor.call(f"/turns/{visitor.run}/files/{ids['given']}").text == "for Ann"
     tries = [(visitor, visitor, "inner"), (other, visitor, "given"), (other, other, "given")]
     assert [who.call(f"/turns/{whose.run}/files/{ids[name]}").status_code for who, whose, name in tries] == [404] * 3
+
+
+def test_a_typed_key_works_for_a_link_and_is_shown_to_nobody(server):
+    key = "ghp_7f3a91c0ffee4b2d7f3a"
+    inputs = [{"name": "token", "default": key}, {"name": "town", "default": "Leeds"}]
+    steps = text("a", key), text("b", "{{ inputs.token | size }} in {{ inputs.town }}")
+    flow_id = server.add(flow(*steps, inputs=inputs))
+    visitor = Visitor(publish(server, flow_id, show_canvas=True, show_details=True))
+    assert ("Leeds" in visitor.call().text, visitor.call("/canvas").status_code) == (True, 200)
+    limited = {"Authorization": f"Bearer {new_key(server, flow_id)}", "Accept": "application/json, text/event-stream"}
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    tools = server.api.post(f"{server.url}/mcp", json=listing, headers=limited).text
+    described = server.api.get(f"/flows/{flow_id}", headers=limited).text
+    assert [("Leeds" in shown, key in shown) for shown in (visitor.seen, tools, described)] == [(True, False)] * 3
+    assert "24 in Leeds" in visitor.say("x", inputs={"town": "Leeds"})

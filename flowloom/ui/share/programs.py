@@ -7,6 +7,7 @@ from flowloom.editing import Editor
 from flowloom.server.doors import DOCS_PATH
 from flowloom.sharing.keys import Keys
 from flowloom.sharing.links import Links
+from flowloom.sharing.public import public_document
 from flowloom.sharing.snippets import Snippets
 from flowloom.ui.session import studio
 from flowloom.ui.texts import ago, plain, show_text
@@ -33,10 +34,11 @@ def programs_section(editor: Editor, address: str) -> None:
         if key:
             st.caption(f"These lines hold your new key. {_ONCE}", width="stretch")
         else:
-            st.caption("These lines read a key from `FLOWLOOM_API_KEY`. Or have a new one put in.", width="stretch")
+            st.caption("Another program can run this flow with these lines. It needs a key.", width="stretch")
             if st.button("Make a key for this flow", icon=":material/key:", type="primary", size="small"):
                 _make_key(editor, "", only_this_flow=True)
-    snippets = Snippets(address, editor.flow.id, Plan({**editor.document, "steps": []}).header, key)
+    header = Plan({**public_document(studio(), editor.document), "steps": []}).header
+    snippets = Snippets(address, editor.flow.id, header, key)
     curl, python, openai, mcp = st.tabs(["curl", "Python", "OpenAI client", "MCP"])
     curl.code(snippets.curl(), language="bash", wrap_lines=True)
     python.code(snippets.python(), language="python", wrap_lines=True)
@@ -63,7 +65,9 @@ def keys_section(editor: Editor) -> None:
             st.code(made, language=None)
             st.caption(_ONCE)
     keys = studio().part(Keys)
-    for key in keys.all():
+    if not (listed := keys.all()):
+        show_text("No keys yet. A program needs one to call your flows; a link does not.", "fl-quiet")
+    for key in listed:
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"api-key-{key.id}"):
             with st.container(gap=None):
                 st.markdown(f"**{plain(key.name)}**")
