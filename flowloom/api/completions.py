@@ -1,8 +1,10 @@
 """OpenAI's chat protocol, with a flow's id as the model."""
 
 import asyncio
+import hashlib
 import time
 from collections.abc import AsyncGenerator
+from dataclasses import replace
 from itertools import groupby, takewhile
 from mimetypes import guess_extension
 from typing import Any, Literal
@@ -50,8 +52,14 @@ class Message(BaseModel):
         return "\n".join(part.text for part in self.content if part.type == "text")
 
     def attachments(self) -> list[Attachment]:
-        parts = self.content if isinstance(self.content, list) else []
-        return [part.attachment() for part in parts if part.type != "text"]
+        return [part.attachment() for part in self._not_text()]
+
+    def file_marks(self) -> str:
+        parts = self._not_text() if self.role == "user" else []
+        return "".join(f" {hashlib.sha256(part.model_dump_json().encode()).hexdigest()}" for part in parts)
+
+    def _not_text(self) -> list[Part]:
+        return [part for part in self.content if part.type != "text"] if isinstance(self.content, list) else []
 
 
 class StreamOptions(BaseModel):
@@ -105,11 +113,14 @@ def get_model(flow_id: str, caller: AnyKey) -> Model:
 async def complete_chat(body: CompletionRequest, caller: AnyKey) -> Response:
     """Runs the latest saved version on the last message. Steps with `memory` see the messages before it."""
     caller.access.check(body.model)
-    conversation = _conversation(body, f"{caller.access.key} {body.user}")
-    conversations = caller.studio.part(Conversations)
+    who, conversations = f"{caller.access.key} {body.user}", caller.studio.part(Conversations)
     unanswered = list(takewhile(lambda message: message.role != "assistant", reversed(body.messages)))[::-1]
+    # People whose words are the same can still have attached different files.
+    before, now = await asyncio.to_thread(_file_marks, body.messages, len(unanswered))
+    conversation = _conversation(body, who + before)
     files = await attached(caller.studio, [file for message in unanswered for file in message.attachments()])
     run_id = await conversations.start(conversation, files)
+    conversation = replace(conversation, caller=who + before + now)
     head = {"id": f"chatcmpl-{run_id}", "created": int(time.time()), "model": body.model}
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
@@ -117,6 +128,13 @@ async def complete_chat(body: CompletionRequest, caller: AnyKey) -> Response:
     text, result = await conversations.finish(conversation, run_id)
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
     return JSONResponse({**head, "object": "chat.completion", "choices": [choice], "usage": _usage(result)})
+
+
+def _file_marks(messages: list[Message], unanswered: int) -> tuple[str, str]:
+    """Digests of what the answered messages have attached, and of what the others have."""
+    marks = [message.file_marks() for message in messages]
+    answered = len(marks) - unanswered
+    return "".join(marks[:answered]), "".join(marks[answered:])
 
 
 def _conversation(body: CompletionRequest, caller: str) -> Conversation:

@@ -122,3 +122,22 @@ def test_errors_come_in_the_shape_that_the_client_knows(server, client):
     assert len(server.model.requests) == 1, "the client must not run a failed flow again by itself"
     with pytest.raises(openai.APIError, match="Step 'a'"):
         list(pieces(client, flow_id, "hi"))
+
+
+def test_people_who_say_the_same_with_different_files_never_get_each_others_chat(server):
+    keep = {"id": "keep", "type": "set", "name": "kept", "value": "{{ chat.kept }}{{ files.first.text }}"}
+    flow_id = server.add(flow(keep, text("a", '{% if input == "keep" %}Kept.{% else %}{{ chat.kept }}{% endif %}')))
+
+    def say(content, *later):
+        file = {"type": "file", "file": {"filename": "a.txt", "file_data": b64encode(content).decode()}}
+        first = {"role": "user", "content": [{"type": "text", "text": "keep"}, file]}
+        answer = server.api.post(
+            f"{server.url}/v1/chat/completions", json={"model": flow_id, "messages": [first, *later]}
+        )
+        return answer.json()["choices"][0]["message"]
+
+    answers = {content: say(content) for content in (b"one", b"two")}
+    shown = [
+        say(content, answer, {"role": "user", "content": "show"})["content"] for content, answer in answers.items()
+    ]
+    assert shown == ["one", "two"]
