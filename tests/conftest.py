@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from tests.support.harness import harness
+from tests.support.model_server import ModelServer
+from tests.support.services import WebServices
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -45,3 +47,25 @@ async def app(home):
     """The application with no model connected."""
     async with harness(home) as opened:
         yield opened
+
+
+@pytest.fixture
+def model():
+    """A scripted model that echoes the last message until its `script` is replaced."""
+    with ModelServer() as started:
+        yield started
+
+
+@pytest.fixture
+async def app_with_model(home, model):
+    async with harness(home, model.url) as opened:
+        yield opened
+
+
+@pytest.fixture
+def web_services(monkeypatch):
+    """A loopback server that the weather and search tools call in place of the real services."""
+    with WebServices() as started:
+        for name, value in started.environment.items():
+            monkeypatch.setenv(name, value)
+        yield started

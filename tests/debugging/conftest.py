@@ -4,8 +4,7 @@ import pytest
 
 from flowloom.debugging.reruns import Reruns
 from flowloom.debugging.stored import StoredRuns
-from tests.support.harness import Harness, harness
-from tests.support.model_server import ModelServer
+from tests.support.harness import Harness
 from tests.support.postgres import database_url, postgres, postgres_url  # noqa: F401
 
 
@@ -32,12 +31,11 @@ class Debugger(Harness):
 
 
 @pytest.fixture
-def model():
-    with ModelServer(lambda request: f"<{request.last}>") as started:
-        yield started
+def model(model):
+    model.script = lambda request: f"<{request.last}>"
+    return model
 
 
 @pytest.fixture
-async def app(home, model):
-    async with harness(home, model.url) as opened:
-        yield Debugger(opened.studio, model)
+def app(app_with_model, model):
+    return Debugger(app_with_model.studio, model)

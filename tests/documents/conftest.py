@@ -3,14 +3,13 @@ import pytest
 from flowloom.documents import Files
 from flowloom.runner.options import RunOptions
 from tests.support.harness import harness
-from tests.support.model_server import ModelServer
 from tests.support.services import LocalServer
 
 
 @pytest.fixture
-def model():
-    with ModelServer(lambda request: "Seen.") as server:
-        yield server
+def model(model):
+    model.script = lambda request: "Seen."
+    return model
 
 
 @pytest.fixture

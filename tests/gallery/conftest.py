@@ -1,21 +1,15 @@
 import pytest
 
 from tests.support.harness import harness
-from tests.support.model_server import ModelServer
-from tests.support.services import WebServices
 
 
 @pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
+def server(model):
+    return model
 
 
 @pytest.fixture
-async def app(home, server, monkeypatch):
-    with WebServices() as web:
-        for name, value in web.environment.items():
-            monkeypatch.setenv(name, value)
-        async with harness(home, server.url, private_hosts=web.host) as app:
-            app.web = web
-            yield app
+async def app(home, model, web_services):
+    async with harness(home, model.url, private_hosts=web_services.host) as app:
+        app.web = web_services
+        yield app

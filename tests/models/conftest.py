@@ -1,20 +1,16 @@
 import pytest
 
 from nodes_library.models import chat_model
-from tests.support.harness import harness
-from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
+def server(model):
+    return model
 
 
 @pytest.fixture
-async def app(tmp_path, server):
-    async with harness(tmp_path, server.url) as app:
-        yield app
+def app(app_with_model):
+    return app_with_model
 
 
 @pytest.fixture(autouse=True)

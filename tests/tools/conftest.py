@@ -3,15 +3,11 @@
 import pytest
 
 from tests.support.harness import harness
-from tests.support.services import WebServices
 
 
 @pytest.fixture(autouse=True)
-def server(monkeypatch):
-    with WebServices() as started:
-        for name, value in started.environment.items():
-            monkeypatch.setenv(name, value)
-        yield started
+def server(web_services):
+    return web_services
 
 
 @pytest.fixture
