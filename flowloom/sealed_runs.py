@@ -6,8 +6,10 @@ A run needs those keys, and its steps' exact outputs, to go on after a wait. So 
 import json
 import re
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
+
+from sqlalchemy import select
 
 from builder.engine.masking import Masking
 from builder.keys import Cleaner
@@ -16,6 +18,7 @@ from nodes_library.spellings import MASK
 from nodes_library.templates import map_texts
 from storage.database import Database
 from storage.runs import Jobs, Row, RunStore, StoredRun
+from storage.tables import journal, runs, snapshots
 
 _SEALED = "sealed"
 """In a snapshot, the whole of it, encrypted. In an entry's detail, that its output has encrypted parts."""
@@ -83,3 +86,23 @@ class SealedRuns(RunStore):
         if output != entry["output"]:
             detail[_SEALED] = True
         return {**entry, "output": output, "detail": detail}
+
+
+def reseal(database: Database, old: Vault, new: Vault) -> None:
+    """Encrypt again with `new` whatever `old` can open, as when a backup comes from another place."""
+
+    def again(sealed: str, owner: str) -> str:
+        return new.seal(opened, owner) if (opened := old.open(sealed, owner)) else sealed
+
+    def parts_again(run_id: str, text: str) -> str:
+        return _PART.sub(lambda found: f"<sealed {again(found[1], run_id)}>", text)
+
+    with database.transaction() as connection:
+        pinned = connection.execute(select(snapshots.c.digest, snapshots.c.document))
+        for digest, document in [row for row in pinned if _SEALED in row.document]:
+            document[_SEALED] = again(document[_SEALED], digest)
+            connection.execute(snapshots.update().filter_by(digest=digest).values(document=document))
+            entries = connection.execute(select(journal).join(runs).where(runs.c.snapshot == digest))
+            for entry in [row for row in entries if _SEALED in row.detail]:
+                change = journal.update().filter_by(run=entry.run, key=entry.key, part=entry.part)
+                connection.execute(change.values(output=map_texts(entry.output, partial(parts_again, entry.run))))

@@ -3,11 +3,14 @@
 import json
 
 import pytest
+from pydantic import SecretStr
 from sqlalchemy import select
 
 from builder.edits import Rename, SetSetting, UnsetSetting
 from flowloom.editing import Editor
+from flowloom.sealed_runs import reseal
 from flowloom.typed_keys import SelectedKeys
+from flowloom.vault import Vault
 from flowloom.versions import Versions
 from storage.tables import journal, runs, snapshots
 from tests.support.harness import flow, harness, text
@@ -71,13 +74,14 @@ async def test_a_key_that_is_known_only_once_it_is_stored_leaves_all_versions(ap
     assert texts == [["Say KEY_REMOVED", str(number)] for number in range(9)]
 
 
-async def test_it_is_sent_and_outlasts_a_restart_but_is_in_no_trace(home, server):
+async def test_it_is_sent_and_outlasts_a_new_master_key_but_is_in_no_trace(home, server):
     server.routes["*"] = {"seen": TYPED}
     again = call(server.url + "/?again={{ call.seen }}") | {"id": "again"}
     steps = [call(server.url + "/?api_key={{ constants.mine }}"), {"id": "ok", "type": "ask", "message": "Go?"}, again]
     async with harness(home, private_hosts=server.host) as app:
         waiting = await app.run(flow(*steps, text("last", "Done"), constants={"mine": TYPED}))
-    async with harness(home, private_hosts=server.host) as app:
+        reseal(app.studio.database, app.studio.vault, Vault(home / "unused", SecretStr("n" * 40)))
+    async with harness(home, private_hosts=server.host, secret_key="n" * 40) as app:
         assert (await app.answer(waiting, value="yes")).output == "Done"
         assert [request.query for request in server.requests] == [{"api_key": TYPED}, {"again": TYPED}]
         assert app.entries(waiting)["call", ""].detail["request"] == f"GET {server.url}/?api_key=[secret]"
