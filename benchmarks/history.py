@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser, sync_playwright
 
-from flowloom.housekeeping import Housekeeping
+from flowloom.backups import back_up
 from storage.tables import chats, journal, runs
 from tests.support.canvas import Canvas
 from tests.support.harness import flow, harness, text
@@ -46,7 +46,7 @@ async def _fill(home: Path, flows: int, stored: int) -> str:
                 connection.execute(chats.insert(), listed)
         if stored:
             began = time.monotonic()
-            size = studio.part(Housekeeping).back_up().stat().st_size
+            size = back_up(studio.config).file.stat().st_size
             print(f"A backup of {size / 2**20:.0f} MiB took {time.monotonic() - began:.1f} s")
     return busy
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 LOCK_SECONDS = 15.0
 """How long a write waits for another program's."""
+AWAY_SECONDS = 60.0
+"""How long a run waits for a PostgreSQL that cannot be reached, as while it restarts."""
 INSTALL_POSTGRES = 'In Flowloom\'s folder, run: pip install ".[postgres]"'
+_RETRY_SECONDS = 0.25
 _JAM_SECONDS = 3.0
 _WAIT_IN_A_JAM = 0.02
 _CURES = {
@@ -34,6 +37,10 @@ class StorageError(Exception):
 
     unreadable_file: Path | None = None
     """The SQLite file, when it is damaged or from a newer release, so that trying again cannot help."""
+    full = False
+    """A SQLite file could not grow."""
+    away = False
+    """PostgreSQL could not be reached, or hung up."""
 
 
 class Database:
@@ -96,6 +103,10 @@ class Database:
         said = str(cause).partition("\n")[0].rstrip(".")
         error = self.error(f"The database {self.name} says: {said}. {cure}")
         error.unreadable_file = self.file if kind in ("SQLITE_CORRUPT", "SQLITE_NOTADB") else None
+        error.full = kind == "SQLITE_FULL"
+        # The driver's own errors have no code. Class 08 is about connections, and 57P about shutdown and start-up.
+        error.away = self.is_postgres and isinstance(cause, self.engine.dialect.loaded_dbapi.OperationalError)
+        error.away &= (getattr(cause, "sqlstate", None) or "08").startswith(("08", "57P"))
         return error
 
     async def call(self, work: Callable[..., T], *arguments: Any) -> T:
@@ -105,6 +116,22 @@ class Database:
     def close(self) -> None:
         self._thread.shutdown()
         self.engine.dispose()
+
+
+async def outlasting(work: Callable[[], Awaitable[T]]) -> T:
+    """Try the work again and again while the database is away."""
+    deadline = 0.0
+    while True:
+        began = time.monotonic()
+        try:
+            return await work()
+        except StorageError as error:
+            now = time.monotonic()
+            if not deadline or now - began > AWAY_SECONDS:
+                deadline = now + AWAY_SECONDS
+            if not error.away or now > deadline:
+                raise
+        await asyncio.sleep(_RETRY_SECONDS)
 
 
 def file_url(path: Path) -> URL:

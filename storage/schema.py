@@ -14,17 +14,24 @@ def version(connection: Connection) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
 
 
-def bring_up_to_date(database: Database, backups: Path | None) -> None:
-    known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+def _known() -> list[str]:
+    return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def checked_version(database: Database) -> str | None:
+    """None if it has no tables yet. Raises for one that this release does not know."""
     with database.transaction() as connection:
         found = version(connection)
-    if found == known[-1]:
-        return
-    if found and found not in known:
+    if found and found not in _known():
         error = database.error(f"The database {database.name} is from a newer Flowloom. Upgrade to open it.")
         error.unreadable_file = database.file
         raise error
-    migrate(database, known[-1], backups)
+    return found
+
+
+def bring_up_to_date(database: Database, backups: Path | None) -> None:
+    if checked_version(database) != (latest := _known()[-1]):
+        migrate(database, latest, backups)
 
 
 def migrate(database: Database, to: str, backups: Path | None = None) -> None:

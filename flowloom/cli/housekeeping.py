@@ -12,24 +12,23 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.argument("file", type=click.Path(), required=False)
 @click.option(
     "--with-key", is_flag=True, help="Put the master key in too. Whoever has the file can then read all keys."
 )
-def backup(file: Path | None, with_key: bool) -> None:
+def backup(file: str | None, with_key: bool) -> None:
     """Save everything to FILE, also while Flowloom is running, and print its path.
 
-    Without FILE, it goes to the folder `backups` in the data folder.
+    FILE may be a folder. Without it, the backup goes to the folder `backups` in the data folder.
     """
-    from flowloom.housekeeping import Housekeeping, sealed_keys
+    from flowloom import backups
+    from flowloom.config import load_config
 
-    async def work(studio: "Studio") -> None:
-        click.echo(studio.part(Housekeeping).back_up(file, with_key=with_key))
-        if not with_key and sealed_keys(studio.database):
-            where = "FLOWLOOM_SECRET_KEY" if studio.config.secret_key else studio.vault.key_file
-            click.echo(f"Its keys are encrypted. To use them elsewhere, keep {where} too, or add --with-key.", err=True)
-
-    with_studio(work)
+    made = backups.back_up(load_config(), file, with_key=with_key)
+    click.echo(made.file)
+    if made.needs:
+        cure = f"To use them elsewhere, keep {made.needs} too, or add --with-key."
+        click.echo(f"Its keys are encrypted. {cure}", err=True)
 
 
 @click.command()
@@ -44,10 +43,10 @@ def restore(file: Path, key: Path | None) -> None:
 
     What was there is saved first, in the folder `backups` in the data folder.
     """
-    from flowloom import housekeeping
+    from flowloom import backups
     from flowloom.config import load_config
 
-    restored = housekeeping.restore(load_config(), file, key)
+    restored = backups.restore(load_config(), file, key)
     click.echo(f"Restored {file}. What was there before is in {restored.earlier}.")
     if restored.unreadable:
         cure = "Type them again on the Connections page, or restore with --key and the old secret.key."

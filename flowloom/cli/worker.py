@@ -29,7 +29,7 @@ def worker(concurrency: int, grace: float) -> None:
     async def work(studio: "Studio") -> None:
         if not studio.config.queue:
             raise Refused("Set FLOWLOOM_QUEUE=true and a PostgreSQL FLOWLOOM_DATABASE_URL, here and for the server.")
-        from flowloom.housekeeping import unreadable_keys
+        from flowloom.backups import unreadable_keys
         from flowloom.queue.worker import Worker
 
         if names := unreadable_keys(studio.database, studio.vault):

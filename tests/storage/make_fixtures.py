@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from builder.flow_file import read_flow
 from flowloom import gallery
-from flowloom.housekeeping import Housekeeping
+from flowloom.backups import back_up
 from nodes_library.connection import Connection
 from tests.support.harness import harness
 from tests.support.tools import add_tool
@@ -49,7 +49,7 @@ async def make(home, folder):
         saved = studio.flows.create(read_flow(FLOW))
         await app.answer(await app.run(saved.id, "你好", thread="chat"))
         assert (await app.run(saved.id, "again", thread="chat")).status == "waiting"
-        file = studio.part(Housekeeping).back_up()
+        file = back_up(studio.config).file
     # As SQL, it is small and shows in a diff.
     with closing(sqlite3.connect(file)) as database:
         (folder / "database.sql").write_text("\n".join(database.iterdump()) + "\n", "utf-8")

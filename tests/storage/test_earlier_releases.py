@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pytest
 
 from builder.flow_file import read_flow
-from flowloom import housekeeping
+from flowloom import backups
 from tests.storage.make_fixtures import FIXTURES, KEY, MASTER_KEY
 from tests.support.harness import harness
 
@@ -26,7 +26,7 @@ async def test_its_database_and_flow_files_work(home, tmp_path, database_url, re
     async with harness(home, database_url=database_url, secret_key=MASTER_KEY) as app:
         studio = app.studio
         if studio.database.is_postgres:
-            housekeeping.restore(studio.config, file)
+            backups.restore(studio.config, file)
         saved = studio.flows.resolve("Kept for later")
         assert [chat.title for chat in studio.history.chats.latest(saved.id, 9)] == ["你好"]
         waiting, done = (studio.history.result(run.id) for run in studio.history.runs.latest(saved.id, most=9))
