@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -77,6 +78,10 @@ def result_of(run: StoredRun, program: Program, journal: Journal) -> RunResult:
 
 def edited_value(question: Question, typed: str) -> Any:
     """What a person typed as their answer: text where the question's value is text, and JSON otherwise."""
+    if question.kind == "cut_off" and typed.lstrip().startswith(("{", "[")):
+        # Later steps may read the fields of what the other end would have answered.
+        with suppress(ValueError, RecursionError):
+            return check_output(json.loads(typed))
     if question.value is None or isinstance(question.value, str):
         return typed
     try:

@@ -6,7 +6,8 @@ from pydantic import BaseModel, JsonValue
 
 
 class Question(BaseModel):
-    kind: Literal["approval", "tool", "ask"]
+    kind: Literal["approval", "tool", "ask", "cut_off"]
+    """`cut_off` is about outside work with an unknown outcome. An approval repeats it; a value stands as its result."""
     message: str
     value: JsonValue = None
     """What is up for approval: the step's input, or a tool call's arguments."""

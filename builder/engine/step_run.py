@@ -23,11 +23,7 @@ T = TypeVar("T")
 
 ACTING = "acting"
 """The detail of an entry whose outside work has begun and has no known outcome. It names the question to ask then."""
-_IN_DOUBT = (
-    "This step was cut off while {what}, so that may or may not have happened. Please check. "
-    "Approve to do it again, or reject to end the run. "
-    "If it did happen, edit in a result of your own and approve: the run then goes on without repeating it."
-)
+_IN_DOUBT = "This step was cut off while {what}, so it is not known whether that went through. Please check there."
 
 
 class StepRun:
@@ -113,7 +109,7 @@ class StepRun:
         if getattr(self.frame.program.plan.nodes[self.place], "safe_to_repeat", False):
             return await work()
         if doubt := self.detail.get(ACTING):
-            answer = await self.ask(doubt, Question(kind="approval", message=_IN_DOUBT.format(what=what)))
+            answer = await self.ask(doubt, Question(kind="cut_off", message=_IN_DOUBT.format(what=what)))
             if not answer.approved:
                 raise Rejected(
                     f"Step '{self.id}' was not repeated" + (f": {answer.comment}" if answer.comment else ".")

@@ -12,6 +12,7 @@ _WORDS = {"yes": True, "y": True, "approve": True, "no": False, "n": False, "rej
 _HOW = {
     "approval": 'Resume with True, False or {"approved": True, "value": EDITED, "comment": TEXT}.',
     "tool": 'Resume with True, False or {"approved": True, "value": {ARGUMENTS}, "comment": TEXT}.',
+    "cut_off": 'Resume with True to do it again, {"approved": True, "value": RESULT} to go on without, or False.',
     "ask": "Resume with the reply as text, or with False to decline.",
 }
 

@@ -19,6 +19,7 @@ from nodes_library.values import as_text
 _THREAD: RunnableConfig = {"configurable": {"thread_id": "terminal"}}
 _FILES = Path("flowloom-files")
 _RESULT = ("status", "output", "state", "usage", "error", "replies")
+_CUT_OFF = "Yes does it again, no ends the run, and edit goes on with a result that you type."
 
 
 def run_on_terminal(graph: Graph) -> None:
@@ -67,7 +68,7 @@ def _answer(question: dict[str, Any]) -> dict[str, Any] | None:
     if question["kind"] == "ask":
         return None if (reply := _typed("Your reply: ")) is None else {"approved": True, "value": reply}
     value = question["value"]
-    print(as_text(value), file=sys.stderr)
+    print(_CUT_OFF if question["kind"] == "cut_off" else as_text(value), file=sys.stderr)
     while (word := _typed("Approve? [y]es, [n]o or [e]dit: ")) is not None:
         word, _, comment = word.strip().partition(" ")
         if word.lower() in ("y", "yes", "n", "no"):

@@ -206,6 +206,10 @@ def _asking(run_id: str, question: "OpenQuestion", *, several: bool) -> str:
     command = f"flowloom resume {run_id}" + (f" --question {shlex.quote(question.id)}" if several else "")
     if question.kind == "ask":
         return f"Step '{question.step}' asks: {question.message}\n  {command} --value REPLY"
+    if question.kind == "cut_off":
+        ways = {"--approve": "Do it again", "--value RESULT": "Go on without repeating it", "--reject": "End the run"}
+        choices = "".join(f"\n  {does}: {command} {option}" for option, does in ways.items())
+        return f"Step '{question.step}' waits: {question.message}{choices}"
     return f"Step '{question.step}' waits: {question.message}\n{as_text(question.value)}\n  {command} --approve"
 
 

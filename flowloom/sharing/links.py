@@ -1,6 +1,5 @@
 """What an owner does with links: publish, change and revoke them, and approve what visitors' runs wait for."""
 
-import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -20,8 +19,6 @@ VISITOR_CHAT = "link:"
 """How the name of each visitor's chat starts."""
 
 _MOST_WAITING = 200
-_CUT_OFF = re.compile(r"[:/]again \d+$")
-"""The id of the question whether to repeat outside work that was cut off, which only an owner can judge."""
 
 
 class Rules(BaseModel):
@@ -58,7 +55,8 @@ class Rules(BaseModel):
     )
 
     def lets_visitors_answer(self, question: OpenQuestion) -> bool:
-        return question.kind == "ask" or (self.visitors_approve and not _CUT_OFF.search(question.id))
+        """Only an owner can check what came of outside work that was cut off."""
+        return question.kind == "ask" or (self.visitors_approve and question.kind != "cut_off")
 
 
 @dataclass(frozen=True)

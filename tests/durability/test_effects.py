@@ -45,7 +45,7 @@ async def test_a_person_repeats_it_ends_the_run_or_goes_on_without_it(app, outsi
     document = flow(outside.post("pay", retries=2, fallback="wrong"), text("t", "{{ pay }}"))
     doubt = await cut_off(app, outside, lambda: app.start(document))
     [question] = doubt.waiting
-    assert (question.kind, question.step) == ("approval", "pay")
+    assert (question.kind, question.step) == ("cut_off", "pay")
     assert f"sending a POST request to 127.0.0.1:{outside.server_port}, so" in question.message
     assert (await app.resume(doubt)).waiting == [question] and outside.seen["pay"] == 1
     result = await app.answer(doubt, **answer)

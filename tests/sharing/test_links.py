@@ -59,7 +59,7 @@ async def test_the_owner_finds_the_approvals_that_are_theirs(home, database_url)
         await say(app, trusted)
         await app.run(visit.link.flow, "the owner's own")
         assert [approval.run.id for approval in links.approvals(visit.link.flow)] == [waiting.run]
-        cut_off = OpenQuestion(id="send:again 1", step="send", kind="approval", message="")
+        cut_off = OpenQuestion(id="send:again 1", step="send", kind="cut_off", message="")
         assert not trusted.link.rules.lets_visitors_answer(cut_off)
 
 

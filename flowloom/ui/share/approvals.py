@@ -4,9 +4,9 @@ import streamlit as st
 
 from flowloom.editing import Editor
 from flowloom.sharing.links import Links
-from flowloom.ui.chat.questions import verdict_form
+from flowloom.ui.chat.questions import question_form
 from flowloom.ui.session import errors_shown, studio, wait_for
-from flowloom.ui.texts import ago, counted, plain, show_markdown, show_text
+from flowloom.ui.texts import ago, counted, show_text
 
 _MOST_SHOWN = 10
 
@@ -21,9 +21,7 @@ def approvals_section(editor: Editor) -> None:
         with st.container(border=True, gap="xsmall", key=f"approval-{key}"), errors_shown():
             st.caption(f"A visitor wrote {ago(run.started)}:")
             show_text(run.message, "fl-user")
-            st.markdown(f":orange-badge[:material/front_hand: {plain(question.step)} is waiting for you]")
-            show_markdown(question.message)
-            if answer := verdict_form(key, question):
+            if answer := question_form(key, question):
                 wait_for(studio().runs.answer(run.id, question.id, answer))
                 st.rerun()
     if len(approvals) > _MOST_SHOWN:
