@@ -9,7 +9,6 @@ from flowloom.connections import Connections
 from flowloom.toolbox import Toolbox
 from nodes_library.connection import Connection
 from nodes_library.services import Library, Services, Shop
-from nodes_library.tools.shop.memory import MemoryShop
 from nodes_library.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -20,10 +19,9 @@ if TYPE_CHECKING:
     from nodes_library.sandbox import Sandbox
 
 
-class _ScratchShop:
-    def __init__(self, services: "AppServices") -> None:
-        self._services = services
-        self.shop = MemoryShop()
+class _OtherShop:
+    def __init__(self, services: "AppServices", shop: Shop) -> None:
+        self._services, self.shop = services, shop
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._services, name)
@@ -78,8 +76,8 @@ class AppServices:
 
         return cast(Library, self._part(Collections))
 
-    def with_scratch_shop(self) -> Services:
-        return cast(Services, _ScratchShop(self))
+    def with_shop(self, shop: Shop) -> Services:
+        return cast(Services, _OtherShop(self, shop))
 
     async def connection(self, name: str | None) -> Connection:
         return await self.connections.ready("model", name)

@@ -12,9 +12,12 @@ from sqlalchemy import text
 
 from storage.database import Database
 
+# The table's own sequence would start again after a crash, below what watchers have seen.
 SCHEMA = """
+CREATE SEQUENCE IF NOT EXISTS feed_ids;
 CREATE UNLOGGED TABLE feed (
-    id bigserial, run text, attempt integer, written timestamptz DEFAULT now(), moves json, PRIMARY KEY (run, id)
+    id bigint DEFAULT nextval('feed_ids'), run text, attempt integer, written timestamptz DEFAULT now(), moves json,
+    PRIMARY KEY (run, id)
 )"""
 _ADD = text("INSERT INTO feed (run, attempt, moves) VALUES (:run, :attempt, :moves)")
 _NEWS = text("""

@@ -98,6 +98,7 @@ def check_size(message: str) -> None:
 
 async def attached(studio: Studio, files: list[Attachment]) -> list[dict[str, Any]]:
     def attach() -> list[dict[str, Any]]:
+        studio.runs.check_room()
         uploads = [(file.content(), file.name) for file in files]
         if sum(len(content) for content, _ in uploads) > limits.UPLOAD_BYTES:
             raise HTTPException(413, f"The files are past the limit of {limits.UPLOAD_BYTES // limits.MB} MB.")

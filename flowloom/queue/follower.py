@@ -4,13 +4,13 @@ import asyncio
 import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from flowloom.history import History
 from flowloom.queue.moves import Mirror
 from flowloom.runner.events import Event
 from flowloom.runner.showing import Picture
-from storage.database import StorageError
+from storage.database import StorageError, outlasting
 from storage.feed import Cursor, FeedStore, News
 from storage.runs import StoredRun
 
@@ -74,7 +74,7 @@ class Follower:
     async def _poll(self) -> None:
         while asked := dict(self._asked):
             try:
-                found = await self.feed.database.call(self.feed.news, list(asked.values()))
+                found = await outlasting(partial(self.feed.database.call, self.feed.news, list(asked.values())))
                 for (future, cursor), news in zip(asked.items(), found, strict=True):
                     if not future.done() and (news.moves or (news.status, news.attempt) != ("running", cursor.attempt)):
                         future.set_result(news)

@@ -10,7 +10,7 @@ from flowloom.runner.events import Event
 from flowloom.runner.live import Live, as_row
 from flowloom.runner.showing import Showing
 from nodes_library.journal import Entry
-from storage.database import StorageError
+from storage.database import StorageError, outlasting
 from storage.feed import FeedStore, News
 from storage.runs import RunStore, StoredRun
 
@@ -42,15 +42,20 @@ class Sender:
     async def _keep_sending(self) -> None:
         while self._pending:
             await asyncio.sleep(_GATHER_SECONDS)
-            await self.send()
+            with suppress(StorageError):
+                await outlasting(self.send)
 
     async def send(self) -> None:
         async with self._writing:
             pending, self._pending = self._pending, {}
-            # If the database is away, so is the run's journal, and the run ends with that error.
-            with suppress(StorageError):
+            try:
                 if pending:
                     await self.feed.database.call(self.feed.add, [(*key, moves) for key, moves in pending.items()])
+            except StorageError as error:
+                # Moves that the database refuses are dropped: the journal has all that must last.
+                if error.away:
+                    self._pending |= {key: moves + self._pending.get(key, []) for key, moves in pending.items()}
+                    raise
 
 
 class Sending(Live):

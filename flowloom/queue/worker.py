@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from procrastinate import App, JobContext, PsycopgConnector
@@ -21,7 +22,7 @@ from flowloom.queue.moves import Sender, Sending
 from flowloom.runner.driver import STOPPED
 from flowloom.studio import Studio
 from nodes_library.journal import Entry
-from storage.database import StorageError
+from storage.database import StorageError, outlasting
 from storage.feed import FeedStore
 from storage.postgres import connection_settings
 from storage.runs import StoredRun
@@ -85,18 +86,27 @@ class Worker:
 
     async def _job(self, context: JobContext, run_id: str, attempt: int, retry_failed: bool) -> None:
         try:
-            if loaded := await asyncio.to_thread(self._load, run_id, attempt):
+            if loaded := await outlasting(partial(asyncio.to_thread, self._load, run_id, attempt)):
                 run, program, entries = loaded
                 self.runs.driver.launch(
                     Sending(run, program, self.store, entries, self._sender), retry_failed=retry_failed
                 )
                 await self.runs.driver.rested(run_id)
+                await outlasting(self.runs.driver.save_the_unsaved)
+        except StorageError as error:
+            _log.warning("%s", error)
         except asyncio.CancelledError:
             leaving = context.abort_reason() == AbortReason.SHUTDOWN
             await self.runs.driver.cut(run_id, {"status": "running"} if leaving else STOPPED)
             if leaving:
-                await self._call(self.runs.owners.take_over, run_id, attempt)
+                with suppress(StorageError):
+                    await outlasting(partial(self._hand_back, run_id, attempt))
             raise
+
+    async def _hand_back(self, run_id: str, attempt: int) -> None:
+        """Before the old job ends, so that no later message of its chat can get ahead."""
+        await self.runs.driver.save_the_unsaved()
+        await self._call(self.runs.owners.take_over, run_id, attempt)
 
     def _load(self, run_id: str, attempt: int) -> tuple[StoredRun, Program, list[Entry]] | None:
         run = self.store.get(run_id)

@@ -14,7 +14,7 @@ from builder.engine.step_run import reason
 from flowloom.runner.live import Live, Superseded, as_row
 from flowloom.runner.owners import INTERRUPTED, Owners
 from nodes_library.journal import Entry
-from storage.database import StorageError
+from storage.database import StorageError, outlasting
 from storage.runs import NOBODY, RunStore
 
 Ending = dict[str, Any]
@@ -23,7 +23,7 @@ Ending = dict[str, Any]
 STOPPED: Ending = {"status": "stopped"}
 SHUT_DOWN: Ending = {"status": "failed", "error": INTERRUPTED, "owner": NOBODY}
 
-_TEND_SECONDS = 1.0
+_TEND_SECONDS = 0.5
 
 
 @dataclass
@@ -87,12 +87,16 @@ class Driver:
         turn = self._turns.setdefault((live.run.flow, live.run.chat), asyncio.Lock())
         my_turn = False
 
+        async def execute() -> Outcome:
+            await live.mend()
+            return await self._execute(live, drive.retry_failed)
+
         async def work() -> Ending:
             nonlocal my_turn
             my_turn = my_turn or await turn.acquire()
             began = time.monotonic()
             try:
-                return vars(await self._execute(live, drive.retry_failed))
+                return vars(await outlasting(execute))
             finally:
                 live.run = replace(live.run, seconds=live.run.seconds + time.monotonic() - began)
 
@@ -139,13 +143,17 @@ class Driver:
             else:
                 live.run = run if fate == "kept" else replace(live.run, **STOPPED)
         except StorageError as error:
-            self.fail_later(live, error)
+            # A run may only come to wait together with a look at which of its questions are still open.
+            self._save_later(live, ending if error.away and not asked else _failure(error))
             return "kept"
         return fate
 
     def fail_later(self, live: Live, error: StorageError) -> None:
         """The run counts as failed from now on, and is stored as that once the database takes writes again."""
-        live.run = self.store.unsaved[live.run.id] = replace(live.run, **_failure(error))
+        self._save_later(live, _failure(error))
+
+    def _save_later(self, live: Live, ending: Ending) -> None:
+        live.run = self.store.unsaved[live.run.id] = replace(live.run, **ending)
         self._unsaved[live.run.id] = live
         self._keep_tending()
 

@@ -8,6 +8,7 @@ from typing import Any
 from builder.engine.program import Program
 from builder.engine.run import without_laps
 from flowloom.runner.events import Event
+from flowloom.runner.scratch_shop import ScratchShop
 from flowloom.runner.showing import Showing
 from nodes_library.halts import Halt
 from nodes_library.journal import Entry
@@ -42,10 +43,13 @@ class Live(Showing):
         self.run, self.store = run, store
         self.unsaved: dict[tuple[str, str], Entry] = {}
         """What the database did not take. It is stored with the run's end."""
+        self.shop = ScratchShop(self.entries.values()) if run.options.get("scratch_shop") else None
         self._trouble: Exception | None = None
         self._news: asyncio.Event | None = None
 
     async def save(self, entry: Entry) -> None:
+        if self.shop:
+            self.shop.note(entry)
         try:
             await self._store(self.store.save_entry, as_row(entry))
         except (StorageError, Superseded):
@@ -66,6 +70,14 @@ class Live(Showing):
             except StorageError as error:
                 self._trouble = error
         raise self._trouble.with_traceback(None)
+
+    async def mend(self) -> None:
+        """After a write that failed: store what was held back, and take writes again."""
+        if isinstance(self._trouble, StorageError):
+            rows = [*map(as_row, self.unsaved.values())]
+            if await self.store.database.call(self.store.finish, self.run, rows) != "kept":
+                raise Superseded
+            self.unsaved, self._trouble = {}, None
 
     async def flush(self) -> None:
         """Returns once watchers in other processes can see all that has happened."""

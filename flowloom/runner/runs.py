@@ -75,8 +75,7 @@ class Runs:
         """
         _check_text(message, "message", limits.MESSAGE_BYTES)
         _check_text(thread or "", "thread name", _LONGEST_THREAD)
-        if len(self.live) + self._starting >= (most := self.services.config.max_runs):
-            raise Overloaded(most)
+        self._refuse_past_limit(len(self.live) + self._starting)
         self._starting += 1
         try:
             if snapshot:
@@ -120,14 +119,22 @@ class Runs:
             self.driver.launch(Live(run, program, self.store, seed), retry_failed=True)
 
     def _add(self, run: StoredRun, program: Program, chat_title: str | None, seed: list[dict[str, Any]]) -> None:
-        if run.owner == QUEUE and len(self.store.running(QUEUE)) >= (most := self.services.config.max_runs):
-            raise Overloaded(most)
+        if run.owner == QUEUE:
+            self.check_room()
         try:
             self.store.add(run, chat_title, seed)
         except IntegrityError:
             # The snapshot was ready in memory, but a clean-up or a restore has taken it from the database.
             self.store.pin(run.snapshot, program.plan.document, dict(program.flows))
             self.store.add(run, chat_title, seed)
+
+    def check_room(self) -> None:
+        """Raises `Overloaded` if a new message would be refused now. It blocks."""
+        self._refuse_past_limit(len(self.store.running(QUEUE) if self._follower else self.live))
+
+    def _refuse_past_limit(self, unfinished: int) -> None:
+        if unfinished >= (most := self.services.config.max_runs):
+            raise Overloaded(most)
 
     def asking(self, flow: str, chat: str) -> tuple[str, str] | None:
         """The run and question that the chat's next message would answer. It blocks."""
@@ -220,8 +227,8 @@ class Runs:
         for run_id, attempt in await self._call(self.store.interrupted):
             run = await self._call(self.history.run, run_id)
             try:
-                # A scratch shop is gone with its process.
-                if not run.options.get("scratch_shop"):
+                # Nothing is left to take a test's verdict.
+                if run.options.get("origin") != "test":
                     await self._go_on(run_id, partial(self.owners.take_over, run_id, attempt), retry_failed=False)
                     continue
             except StorageError:
@@ -263,10 +270,10 @@ class Runs:
 
     async def _execute(self, live: Live, retry_failed: bool) -> Outcome:
         run, chats = live.run, self.history.chats
-        fresh = run.chat == run.id and run.attempt == 1
+        fresh = run.chat == run.id and run.attempt == 1 and not live.entries
         chat = StoredChat(chats, run, {} if fresh else await self._call(chats.values, run.flow, run.chat))
         options = RunOptions.model_validate(run.options)
-        services = self.services.with_scratch_shop() if options.scratch_shop else self.services
+        services = self.services.with_shop(live.shop) if live.shop else self.services
         special = {name: getattr(options, name) for name in ("files", "pins", "only", "max_model_calls")}
         async with services_for(live.program.plan.document, services) as services:
             going = Run(services, chat, live, live.signal, retry_failed, **special)

@@ -9,7 +9,7 @@ from typing import Any
 from flowloom.results import RunResult
 from flowloom.runner.options import RunOptions
 from flowloom.sharing.answer_steps import answer_steps
-from flowloom.studio import Studio
+from flowloom.studio import USER_ERRORS, Studio
 from nodes_library.documents.answers import in_words
 from nodes_library.errors import FlowloomError
 from nodes_library.models.memory import TURNS
@@ -67,13 +67,19 @@ class Conversations:
         """
         last = await self._call(self._left_by, conversation) if conversation.turns else None
         earlier = last.options.get("earlier", []) if last else conversation.turns[-TURNS:]
-        return await self.studio.runs.start(
-            conversation.flow,
-            conversation.message,
-            thread=last.chat if last else None,
-            inputs=conversation.inputs,
-            options=RunOptions(earlier=earlier, files=files),
-        )
+        try:
+            return await self.studio.runs.start(
+                conversation.flow,
+                conversation.message,
+                thread=last.chat if last else None,
+                inputs=conversation.inputs,
+                options=RunOptions(earlier=earlier, files=files),
+            )
+        except USER_ERRORS:
+            if last:
+                # The client will send the refused message again, and must find its chat then.
+                await self._call(self.store.put, conversation.digest(), last.id)
+            raise
 
     def _left_by(self, conversation: Conversation) -> StoredRun | None:
         run_id = self.store.take(conversation.digest())

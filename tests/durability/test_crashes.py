@@ -4,11 +4,13 @@ import pytest
 
 from benchmarks import kills
 from flowloom.runner.options import RunOptions
-from tests.support.commands import result
+from nodes_library.questions import Answer
+from tests.support.commands import command, result
 from tests.support.forked import ForkedServer
-from tests.support.harness import flow, harness, llm, text
-from tests.support.outside import wait_until
+from tests.support.harness import flow, group, harness, llm, text
+from tests.support.outside import until, wait_until
 from tests.support.server import model_settings
+from tests.support.tools import refusal
 
 pytestmark = pytest.mark.anyio
 
@@ -36,6 +38,33 @@ async def test_after_a_shutdown_a_chat_goes_on_in_order_and_only_under_a_server(
         assert [(await runs.wait(run_id)).output for run_id in chat] == ["1", "12", "123"]
         assert [(await runs.wait(run_id)).status for run_id in (trial, unwanted)] == ["stopped", "stopped"]
     assert (outside.seen["a 1"], outside.seen["b 1"], outside.seen["a 2"]) == (1, 2, 1)
+
+
+async def test_a_visitors_run_keeps_its_own_shop_over_a_wait_and_a_shutdown(home, outside):
+    order = {"id": "order", "type": "tool", "tool": "create_order", "arguments": {"product": "keyboard"}}
+    pay = {"id": "pay", "type": "tool", "tool": "pay_order", "arguments": {"order_id": "{{ order.order_id }}"}}
+    ship = pay | {"id": "ship", "tool": "confirm_delivery"}
+    document = flow(order, {"id": "ok", "type": "approval"}, pay, llm("slow", "slow"), ship)
+    outside.hang.add("slow")
+    async with harness(home, outside.url) as app:
+        waiting = await app.run(document, options=RunOptions(origin="link", scratch_shop=True))
+        await app.studio.runs.answer(waiting.run, waiting.waiting[0].id, Answer())
+        await outside.reached("slow")
+    async with harness(home, outside.url) as app:
+        await app.studio.serve()
+        assert (await app.studio.runs.wait(waiting.run)).output["status"] == "shipped"
+        assert "not found" in await refusal(app, "get_order_detail", order_id=waiting.state["order"]["order_id"])
+
+
+async def test_a_kept_value_outlasts_an_answer_that_comes_while_another_branch_runs(home, outside):
+    gate, keep = outside.gate("slow"), {"id": "keep", "type": "set", "name": "kept", "value": "yes"}
+    both = group("g", one=[{"id": "ok", "type": "approval"}], two=[llm("slow", "slow")])
+    async with harness(home, outside.url) as app:
+        run_id = await app.start(flow(keep, both, text("t", "{{ chat.kept }}")))
+        [question] = await until(lambda: app.studio.history.questions(run_id))
+        await app.studio.runs.answer(run_id, question.id, Answer())
+        gate.set()
+        assert (await app.studio.runs.wait(run_id)).output == "yes"
 
 
 async def test_a_run_that_keeps_taking_the_server_down_is_left_to_a_person(home, outside):
@@ -75,4 +104,5 @@ def test_a_killed_server_on_postgres_asks_about_its_effect_and_the_command_line_
         server.restart(kill=True)
         wait_until(lambda: server.api.get(f"/runs/{run_id}").json()["status"] == "waiting")
     assert outside.seen == {"a": 1, "pay": 1}
+    assert f"Do it again: flowloom resume {run_id} --approve" in command("resume", run_id, **settings).stdout
     assert result("resume", run_id, "--approve", **settings)["output"] == {"sent": "pay"}

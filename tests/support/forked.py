@@ -25,9 +25,11 @@ _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(list(_IMPORTED))
 
 
-def _run(arguments, folder, environment, log):
+def _run(arguments, folder, environment, log, first):
     from flowloom.cli import main
 
+    if first:
+        first()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
@@ -38,10 +40,10 @@ def _run(arguments, folder, environment, log):
 
 
 class Forked(_forks.Process):
-    """With the parts of `subprocess.Popen` that the tests use."""
+    """With the parts of `subprocess.Popen` that the tests use. The new process calls `first` before anything else."""
 
-    def __init__(self, arguments, folder, settings, log):
-        super().__init__(target=_run, args=(list(arguments), folder, os.environ | settings, log))
+    def __init__(self, arguments, folder, settings, log, first=None):
+        super().__init__(target=_run, args=(list(arguments), folder, os.environ | settings, log, first))
         log.touch()
         self.start()
 
@@ -55,8 +57,10 @@ class Forked(_forks.Process):
 
 
 class ForkedServer(Server):
+    first = None
+
     def start(self):
-        self.process = Forked(["--no-browser", f"--port={self.port}"], self.cwd, self.settings, self.log)
+        self.process = Forked(["--no-browser", f"--port={self.port}"], self.cwd, self.settings, self.log, self.first)
         wait_until(self._answers, 120)
         return self
 

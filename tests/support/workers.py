@@ -2,9 +2,13 @@
 
 import os
 import signal
+from contextlib import ExitStack, contextmanager
 
-from tests.support.forked import Forked
+from tests.support.forked import Forked, ForkedServer
 from tests.support.outside import wait_until
+from tests.support.server import model_settings
+
+MASTER_KEY = "the same on every machine of the tests"
 
 
 class Worker:
@@ -36,3 +40,23 @@ class Worker:
 
     def __exit__(self, *_):
         self.kill()
+
+
+@contextmanager
+def queued_server(folder, database_url, outside, **settings):
+    """A server with one worker. Its `add_worker()` starts another; `workers` lists them. A traceback fails the test."""
+    shared = {"FLOWLOOM_SECRET_KEY": MASTER_KEY, "FLOWLOOM_PRIVATE_HOSTS": "127.0.0.1", **settings}
+    shared |= model_settings(outside.url)
+    server = ForkedServer(folder / "home", FLOWLOOM_DATABASE_URL=database_url, FLOWLOOM_QUEUE="true", **shared)
+    with ExitStack() as stack:
+
+        def add_worker():
+            worker = Worker(folder / f"worker-{len(server.workers)}", database_url, **shared)
+            server.workers.append(stack.enter_context(worker))
+
+        server.workers, server.add_worker = [], add_worker
+        server.add = lambda document: server.api.post("/flows", json=document).raise_for_status().json()["id"]
+        add_worker()
+        yield stack.enter_context(server)
+    for each in (server, *server.workers):
+        assert "Traceback" not in each.log.read_text(), each.log.read_text()

@@ -13,8 +13,9 @@ from builder.header import BadInput
 from flowloom.canvas.view import flow_view
 from flowloom.flows import NotFound
 from flowloom.results import edited_value
+from flowloom.runner import Overloaded
 from flowloom.server.downloads import flow_file, folder_of, stored_file
-from flowloom.server.json_api import BodyLimit, json_app, json_router
+from flowloom.server.json_api import BodyLimit, json_app, json_router, refusal
 from flowloom.server.streams import EventStream
 from flowloom.server.visitors.turns import follow, templates, turn_html
 from flowloom.sharing.links import LINK_PATH, Link, Links
@@ -75,12 +76,19 @@ def create_app(studio: Studio) -> ASGIApp:
     app.state.studio = studio
     app.include_router(router)
     app.add_exception_handler(StorageError, _out_of_order)
+    app.add_exception_handler(Overloaded, _busy)
     return BodyLimit(app, _LARGEST_BODY)
 
 
 async def _out_of_order(*_: object) -> Response:
     """The error's own words name the database."""
     return Response('{"error": "This chat is out of order. Try again later."}', 503, media_type="application/json")
+
+
+async def _busy(request: Request, error: Any) -> Response:
+    """The error's own words are for the owner."""
+    wait = {"Retry-After": str(error.retry_after)}
+    return refusal(request.scope["path"], 429, "This chat is busy. Try again in a moment.", wait)
 
 
 @router.get("/assets/{name}")
