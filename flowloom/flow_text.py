@@ -26,6 +26,8 @@ class FlowText:
             self.refusal = self._unreadable() or Conflict("The flow has been changed since this text was written.")
         else:
             self._show_flow()
+        self._stored = self.text
+        """The last text that reached the database, as the flow or as a draft."""
 
     def follow(self) -> None:
         """Show edits made elsewhere, unless that would throw unsaved text away."""
@@ -60,7 +62,7 @@ class FlowText:
         return [] if self.refusal else with_lines(self._editor.problems, self.text)
 
     def _save(self, text: str, base: Document | None) -> None:
-        earlier, self.text = self.text, text
+        self.text = text
         try:
             document = self.document()
             self._versions.replace(self._editor, document, _REASON, base)
@@ -70,7 +72,8 @@ class FlowText:
                 self._versions.store.put_draft(self._flow, text, self.base)
         else:
             self.base, self.refusal = document, None
-            self._versions.store.drop_draft(self._flow, earlier)
+            self._versions.store.drop_draft(self._flow, self._stored)
+        self._stored = text
 
     def _unreadable(self) -> FlowloomError | None:
         try:

@@ -1,11 +1,12 @@
 """API keys, of which only a digest is kept."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam
 
-from storage.database import Database
+from storage.database import Database, StorageError
 from storage.tables.sharing import api_keys
 
 _FIND = api_keys.select().where(api_keys.c.digest == bindparam("digest"))
@@ -42,7 +43,8 @@ class KeyStore:
         with self.database.transaction() as connection:
             row = connection.execute(_FIND, {"digest": digest}).mappings().first()
         if row and time.time() - (row["used"] or 0) > _USE_NOTED_EVERY:
-            with self.database.transaction() as connection:
+            # A database that takes no writes can still be read.
+            with suppress(StorageError), self.database.transaction() as connection:
                 connection.execute(api_keys.update().filter_by(id=row["id"]).values(used=time.time()))
         return StoredKey(**row) if row else None
 

@@ -15,6 +15,7 @@ from flowloom.ui.gallery_page import gallery_page
 from flowloom.ui.session import errors_shown, show_toasts, studio
 from flowloom.ui.theme import STATIC, page_script, style_sheet
 from flowloom.ui.tools_page import tools_page
+from flowloom.ui.unsaved import unsaved_notice
 
 _ABOUT = "Flowloom: a drag-and-drop builder for LangGraph agent flows."
 
@@ -51,4 +52,5 @@ def main() -> None:
         navigation.open_flow(studio().flows.create().id)
     with st.container(key="work" if current.url_path == "" else "page"), errors_shown():
         current.run()
+    unsaved_notice()
     show_toasts()

@@ -11,7 +11,7 @@ from flowloom.editing import Editor
 from flowloom.flow_text import FlowText
 from flowloom.flows import Conflict
 from flowloom.ui.diff_view import show_changes
-from flowloom.ui.form.bindings import bind
+from flowloom.ui.form.bindings import bind, held_up
 from flowloom.ui.session import studio, toast_later
 from flowloom.ui.texts import counted, plain, show_text
 from flowloom.versions import Versions
@@ -68,6 +68,9 @@ def _status(text: FlowText, problems: list[Problem]) -> None:
                 help="The flow as it is now stays in Versions.",
             )
         st.button("Discard my text", size="small", on_click=text.discard)
+        return
+    if held_up():
+        st.markdown(":red[:material/error: **Not saved yet.**]")
         return
     saved = f":orange[:material/warning: **Saved, with {counted(len(problems), 'problem')}.**]"
     st.markdown(saved if problems else ":green[:material/check_circle: **Saved.**]", width="content")

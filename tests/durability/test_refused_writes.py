@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import event
 
+from flowloom.sharing.keys import Keys
 from storage import database
 from storage.database import StorageError
 from tests.support.harness import flow, group, harness, llm
@@ -34,6 +35,15 @@ def locked(studio):
     with closing(sqlite3.connect(studio.home / "flowloom.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         yield "locked. Another program"
+
+
+async def test_a_key_still_opens_a_locked_database_for_reading(home, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_SECONDS", 0.05)
+    async with harness(home) as app:
+        keys = app.studio.part(Keys)
+        key = keys.create("mine")
+        with locked(app.studio):
+            assert await keys.access(key)
 
 
 @pytest.mark.parametrize("trouble", [full, locked])

@@ -9,6 +9,7 @@ from builder.header import Header
 from builder.plan import Plan
 from flowloom.documents import Files
 from flowloom.editing import Editor
+from flowloom.runner import Overloaded
 from flowloom.runner.options import RunOptions
 from flowloom.studio import USER_ERRORS
 from flowloom.ui.chat.files import typed
@@ -19,6 +20,7 @@ from flowloom.ui.form.bindings import flush
 from flowloom.ui.runs.pins import pins_of
 from flowloom.ui.session import studio, wait_for
 from flowloom.ui.texts import ago, plain, show_text
+from storage.database import StorageError
 
 _MOST_CHATS = 30
 _BOX = "chat-box"
@@ -72,6 +74,9 @@ def chat_body(editor: Editor) -> None:
         show_turn(chat, run, last=run is shown[0])
     if chat.refusal:
         st.error(plain(chat.refusal), icon=":material/error:")
+    if chat.held:
+        show_text(f"Still attached for your next message: {', '.join(name for _, name in chat.held)}", "fl-quiet")
+        st.button("Remove", "drop-held", on_click=chat.held.clear, icon=":material/close:", size="small")
 
 
 def _welcome(editor: Editor, chat: OpenChat, header: Header) -> None:
@@ -104,11 +109,13 @@ def chat_box(editor: Editor, show_chat: Callable[[], None]) -> None:
 
 def _send(chat: OpenChat, message: str, uploads: Sequence[tuple[bytes, str]] = ()) -> None:
     flush()
-    chat.lit, chat.refusal = None, ""
+    uploads = [*(held for held in chat.held if held not in uploads), *uploads]
+    chat.lit, chat.refusal, chat.held = None, "", []
     try:
         options = RunOptions(origin="page", pins=pins_of(chat.flow), files=studio().part(Files).attach(uploads))
         wait_for(studio().runs.start(chat.flow, message, thread=chat.name, inputs=chat.inputs, options=options))
     except USER_ERRORS as error:
         chat.refusal = f"The message was not sent.\n{error}"
+        chat.held = uploads if isinstance(error, StorageError | Overloaded) else []
         st.session_state[_BOX] = message
     st.rerun()

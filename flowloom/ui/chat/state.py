@@ -23,11 +23,14 @@ class OpenChat:
     """The run on the canvas, when it is not the last one."""
     refusal: str = ""
     """Why the last message was not sent."""
+    held: list[tuple[bytes, str]] = field(default_factory=list)
+    """Its files, when they were not at fault. The box cannot be given them back, so they go with the next one."""
     inputs: dict[str, Any] = field(default_factory=dict)
 
     def open(self, name: str | None = None) -> None:
         """Go to another chat, or to a new one."""
         self.name, self.shown, self.lit, self.refusal = name or _new_name(), PAGE, None, ""
+        self.held = []
 
     def runs(self, most: int) -> list[StoredRun]:
         return studio().history.runs.latest(self.flow, self.name, most=most)

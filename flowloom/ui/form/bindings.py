@@ -10,7 +10,11 @@ from typing import Any
 
 import streamlit as st
 
-from flowloom.studio import USER_ERRORS
+from flowloom.ui.session import toast_later
+from nodes_library.errors import FlowloomError
+from storage.database import StorageError
+
+_HELD_UP = "bindings-held-up"
 
 
 @dataclass
@@ -48,19 +52,40 @@ def refusal(name: str) -> str:
 
 
 def flush() -> bool:
-    """Save every widget that has changed. True if there was one."""
+    """Save every widget that has changed. True if there was one, or if what was held up has now been saved."""
     bindings, changed = _bindings(), False
+    # A change stays in line until the database has taken it, also when its widget is gone.
+    line: dict[str, _Binding] = st.session_state.setdefault("bindings-in-line", {})
     for name, binding in list(bindings.items()):
         if binding.key not in st.session_state:
             del bindings[name]
         elif (value := st.session_state[binding.key]) != binding.seen:
             binding.seen, binding.error, changed = value, "", True
-            try:
-                binding.save(value)
-                binding.stored = value
-            except USER_ERRORS as error:
-                binding.error = str(error)
+            line.pop(name, None)
+            line[name] = binding
+    st.session_state[_HELD_UP] = ""
+    for name, binding in list(line.items()):
+        try:
+            binding.save(binding.seen)
+            binding.stored = binding.seen
+        except StorageError as error:
+            st.session_state[_HELD_UP] = str(error)
+            break
+        except FlowloomError as error:
+            binding.error = str(error)
+            if name not in bindings:
+                toast_later(f"What you typed earlier could not be saved. {error}", ":material/error:")
+        except Exception:
+            del line[name]
+            raise
+        del line[name]
+        changed = True
     return changed
+
+
+def held_up() -> str:
+    """Why the database has not taken what was typed. Each `flush` tries again."""
+    return str(st.session_state.get(_HELD_UP, ""))
 
 
 def _changed() -> None:

@@ -10,8 +10,9 @@ from builder.header import Header
 from flowloom.test_sets.cases import Cases
 from flowloom.test_sets.routers import Routers
 from flowloom.test_sets.table import CHECKS, INPUTS, columns_of
-from flowloom.ui.session import errors_as_toasts, studio
+from flowloom.ui.session import errors_as_toasts, studio, toast_later
 from flowloom.ui.texts import plain
+from storage.database import StorageError
 from storage.test_sets import Cells
 
 _TITLES = {
@@ -66,9 +67,12 @@ def _cells(row: dict[str, Any]) -> Cells:
 def save_typing(flow_id: str) -> None:
     key = f"tests-sheet:{flow_id}"
     if sheet := st.session_state.pop(key, None):
-        # A grid whose edit is refused starts again from what is saved.
+        # A grid whose edit is refused starts again from what is saved, unless the database is at fault.
         with errors_as_toasts():
-            sheet.save(flow_id)
+            try:
+                sheet.save(flow_id)
+            except StorageError as error:
+                toast_later(f"The table is not saved yet. {error}", ":material/error:")
             st.session_state[key] = sheet
 
 
