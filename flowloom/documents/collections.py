@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from hashlib import sha256
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +69,10 @@ class Collections(Searcher):
     async def add_tool(self, collection: str) -> None:
         toolbox = self.studio.toolbox
         if not await asyncio.to_thread(self.tools_of, collection):
-            stem = "search_" + (re.sub(r"[^a-z0-9]+", "_", collection.lower()).strip("_")[:50] or "documents")
+            stem = "search_" + (re.sub(r"[^a-z0-9]+", "_", collection.lower()).strip("_")[:48] or "documents")
+            if not collection.isascii():
+                # Else all such collections would take the same name in turn, and an agent would search the wrong one.
+                stem += f"_{sha256(collection.encode()).hexdigest()[:4]}"
             names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
             name = next(name for name in names if name not in toolbox.tools)
             await toolbox.save({"kind": "documents", "name": name, "collection": collection}, self.studio.services)

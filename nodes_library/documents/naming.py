@@ -1,6 +1,6 @@
 """Which collection a typed name means."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
 from nodes_library.values import nearest
@@ -18,3 +18,9 @@ def meant(typed: str, names: Iterable[str]) -> str | None:
 def unknown(typed: str, names: Iterable[str]) -> str:
     cure = nearest(typed, names) or " Make it on the Documents page, or choose another."
     return f"There is no collection '{typed[:100]}'.{cure}"
+
+
+def problems(typed: str, names: list[str] | None) -> Iterator[str]:
+    """`names` is None where the collections are not known until the run."""
+    if names is not None and not meant(typed, names):
+        yield unknown(typed, names)

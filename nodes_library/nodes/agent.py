@@ -100,6 +100,8 @@ class Agent(Acting, Llm):
     def problems(self, catalog: Catalog) -> Iterator[str]:
         yield from super().problems(catalog)
         yield from self._tool_problems(catalog.tools)
+        for tool in filter(None, map(catalog.tools.get, self.tools)):
+            yield from tool.problems(catalog)
 
     def subflows(self, catalog: Catalog) -> Iterator[str]:
         return (tool.flow for name in self.tools if (tool := catalog.tools.get(name)) and tool.flow)

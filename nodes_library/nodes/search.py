@@ -43,5 +43,4 @@ class Search(Node):
         return shorten(f"In {self.collection}")
 
     def problems(self, catalog: Catalog) -> Iterator[str]:
-        if (names := catalog.collections()) is not None and not naming.meant(self.collection, names):
-            yield naming.unknown(self.collection, names)
+        return naming.problems(self.collection, catalog.collections())

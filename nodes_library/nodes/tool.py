@@ -49,6 +49,7 @@ class ToolCall(Acting, Node):
         if tool := catalog.tools.get(self.tool):
             filled = {name: value for name, value in self.arguments.items() if value not in (None, "")}
             yield from name_problems(self.tool, tool.parameters, filled)
+            yield from tool.problems(catalog)
         else:
             yield self._unknown(list(catalog.tools))
 

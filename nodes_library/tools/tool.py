@@ -1,13 +1,15 @@
 """What a tool is."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from nodes_library.documents import naming
 from nodes_library.values import shorten
 
 if TYPE_CHECKING:
+    from nodes_library.node import Catalog
     from nodes_library.step import Step
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -27,6 +29,12 @@ class Tool:
     """The saved flow that this tool runs, if it is one."""
     safe_to_repeat: bool = False
     """True when a call changes nothing. Any other call that is cut off is repeated only if a person says so."""
+    collection: str | None = None
+    """The documents that this tool searches, if it does."""
+
+    def problems(self, catalog: "Catalog") -> Iterator[str]:
+        for problem in naming.problems(self.collection, catalog.collections()) if self.collection else ():
+            yield f"The tool '{self.name}' cannot search. {problem}"
 
     async def use(self, step: "Step", arguments: dict[str, Any]) -> Any:
         """Call it as part of a run."""

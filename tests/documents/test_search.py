@@ -124,11 +124,30 @@ async def test_an_unknown_collection_is_a_problem_before_the_run(app):
     assert found == [["There is no collection 'Manual'. Did you mean 'Manuals'?"], []]
 
 
+async def test_a_tool_whose_collection_is_missing_is_a_problem_before_the_run(app):
+    await app.studio.toolbox.save(
+        {"kind": "documents", "name": "look", "collection": "Sample shops"}, app.studio.services
+    )
+    steps = (
+        {"id": "a", "type": "agent", "tools": ["look"]},
+        {"id": "b", "type": "tool", "tool": "look", "arguments": {"query": "x"}},
+    )
+    said = "The tool 'look' cannot search. There is no collection 'Sample shops'. Did you mean 'Sample shop'?"
+    assert [(each.step, each.message) for each in app.studio.flows.problems(flow(*steps))] == [("a", said), ("b", said)]
+
+
+async def test_a_new_collection_does_not_inherit_the_tool_of_a_deleted_one(app):
+    library = app.studio.part(Collections)
+    public = library.tools_of(await library.create("手册"))
+    await library.delete("手册")
+    assert library.tools_of(await library.create("工资")) != public
+
+
 async def test_each_collection_has_a_tool_that_searches_only_it(app):
     await filled(app, {"public.txt": b"Salaries are paid monthly."})
     await filled(app, {"private.txt": b"The salaries are as follows."}, "人事")
     assert [hit["file"] for hit in await call(app, "search_manuals", query="salaries")] == ["public.txt"]
-    assert [hit["file"] for hit in await call(app, "search_documents", query="salaries")] == ["private.txt"]
+    assert [hit["file"] for hit in await call(app, "search_documents_6ac3", query="salaries")] == ["private.txt"]
 
 
 async def test_what_cannot_be_done_is_said(app):

@@ -26,7 +26,17 @@ class CollectionTool(Definition):
 
     def tools(self, sessions: McpSessions) -> list[Tool]:
         call = checking(self.name, _PARAMETERS, self._search)
-        return [Tool(self.name, self.description, _PARAMETERS, call, "Documents", safe_to_repeat=True)]
+        return [
+            Tool(
+                self.name,
+                self.description,
+                _PARAMETERS,
+                call,
+                "Documents",
+                safe_to_repeat=True,
+                collection=self.collection,
+            )
+        ]
 
     async def _search(self, step: Step, arguments: dict[str, Any]) -> Any:
         return await step.services.library.search(step, self.collection, arguments["query"], _PASSAGES)
