@@ -30,10 +30,11 @@ class Snippets:
         return (
             f"import json{'' if self.key else ', os'}\n"
             "from urllib.request import Request, urlopen\n\n"
+            f"key = {self._python_key()}\n"
             "request = Request(\n"
             f"    {self._runs_url()!r},\n"
             f"    json.dumps({ {'input': self._message(), **self._inputs()}!r}).encode(),\n"
-            f"    {{'Authorization': 'Bearer ' + {self._python_key()}, 'Content-Type': 'application/json'}},\n"
+            "    {'Authorization': 'Bearer ' + key, 'Content-Type': 'application/json'},\n"
             ")\n"
             "result = json.load(urlopen(request))\n"
             "print(result['error'] or result['waiting'] or result['output'])"

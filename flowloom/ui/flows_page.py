@@ -39,8 +39,17 @@ def flows_page() -> None:
         st.rerun()
     if count := flows.store.count(in_bin=True):
         with st.expander(f"Bin ({count:,})", icon=":material/delete:", key="bin"):
-            for flow in flows.search(words, most=most, in_bin=True):
-                _binned(flow)
+            _bin(words)
+
+
+def _bin(words: str) -> None:
+    most = st.session_state.setdefault("binned-shown", _PAGE)
+    found = studio().flows.search(words, most=most + 1, in_bin=True)
+    st.caption("Flows stay here until you delete them for good." if found else "No flow in the bin has these words.")
+    for flow in found[:most]:
+        _binned(flow)
+    if len(found) > most:
+        st.button("Show more", "more-binned", on_click=st.session_state.update, args=[{"binned-shown": most + _PAGE}])
 
 
 def _row(flow: FlowSummary) -> None:
@@ -48,8 +57,7 @@ def _row(flow: FlowSummary) -> None:
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center", key=f"flow-{flow.id}"):
         with st.container(gap=None):
             st.page_link(navigation.page("editor"), label=f"**{plain(flow.name)}**", query_params={"flow": flow.id})
-            facts = [counted(flow.steps, "step"), f"changed {ago(flow.updated)}", shorten(flow.description, 70)]
-            show_text(" · ".join(filter(None, facts)), "fl-quiet fl-indent")
+            show_text(_facts(flow), "fl-quiet fl-indent")
         if st.button("Rename", f"rename:{flow.id}", icon=":material/edit:", type="tertiary"):
             _rename(flow)
         if st.button("Duplicate", f"copy:{flow.id}", icon=":material/content_copy:", type="tertiary"):
@@ -62,13 +70,20 @@ def _row(flow: FlowSummary) -> None:
             st.rerun()
 
 
+def _facts(flow: FlowSummary) -> str:
+    facts = [counted(flow.steps, "step"), f"changed {ago(flow.updated)}", shorten(flow.description, 70)]
+    return " · ".join(filter(None, facts))
+
+
 def _binned(flow: FlowSummary) -> None:
     flows = studio().flows
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        show_text(flow.name)
+        with st.container(gap=None):
+            show_text(flow.name)
+            show_text(_facts(flow), "fl-quiet")
         st.button("Restore", f"restore:{flow.id}", size="small", on_click=flows.restore, args=[flow.id])
         with st.popover("Delete for good", size="small", key=f"purge:{flow.id}"):
-            st.caption("Its chats and runs go with it. This cannot be undone.")
+            st.caption("Its versions, tests, links, chats and runs go with it. This cannot be undone.")
             st.button("Yes, delete it", f"purge-now:{flow.id}", type="primary", on_click=flows.purge, args=[flow.id])
 
 

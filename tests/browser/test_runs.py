@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.support.canvas import Canvas
 from tests.support.harness import flow, llm, text
 from tests.support.model_server import Failure, echo
+from tests.support.server import Server
+from tests.support.services import LocalServer
 
 FIVE = [llm(f"s{n}", f"{n}-{{{{ previous }}}}") for n in range(1, 6)]
 
@@ -114,3 +116,18 @@ def test_mending_a_failed_item_trying_a_step_and_pinning_it(page, server, model)
     show(side, "Last run")
     press(side, "Open")
     expect(page.locator(".st-key-run-title")).to_contain_text("again")
+
+
+def test_an_http_step_shows_its_request_and_no_key(page, tmp_path):
+    key = "7f3a91c0ffee4b2d"
+    with LocalServer() as web, Server(tmp_path / "own", FLOWLOOM_PRIVATE_HOSTS=web.host) as server:
+        web.routes["*"] = {"seen": key}
+        flow_id = server.add(flow({"id": "call", "type": "http", "url": f"{web.url}/?token={key}"}))
+        server.run(flow_id, "fetch it")
+        page.goto(f"{server.url}/?flow={flow_id}")
+        view = page.locator(".st-key-view")
+        show(page, "Runs")
+        press(view, "fetch it")
+        expect(view).to_contain_text(f"GET {web.url}/?token=[secret]")
+        expect(Canvas(page).step("call")).to_be_visible()
+        expect(view).not_to_contain_text(key)

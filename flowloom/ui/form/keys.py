@@ -11,12 +11,13 @@ from flowloom.ui.texts import plain
 from flowloom.versions import Versions
 
 _BY_HAND = "Add it as a secret on the Connections page, and choose that under Secret in the HTTP step."
+_PLACES: dict[str | int, str] = {"url": "the address", "default": "an input's default", "source": "the code"}
 
 
 def key_notice(editor: Editor) -> None:
     keys = SelectedKeys(editor, studio().flows)
     if keys.typed:
-        names = ", ".join(dict.fromkeys(f"'{each.path[-1]}'" for each in keys.typed))
+        names = ", ".join(dict.fromkeys(_PLACES.get(each.path[-1], f"'{each.path[-1]}'") for each in keys.typed))
         cure = "A secret keeps it encrypted, outside the flow." if keys.movable else _BY_HAND
         about = f"There seems to be a key in {names}. Versions and downloads leave it out. {cure}"
         st.info(plain(about), icon=":material/key:")

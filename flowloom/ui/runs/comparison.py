@@ -76,8 +76,14 @@ def _pair(pair: Pair, first: OpenRun, second: OpenRun) -> str:
     verdict = f'<small class="fl-{pair.verdict}">{"Differs inside" if inside else _VERDICTS[pair.verdict]}</small>'
     if pair.settings:
         verdict += f"<small>Changed: {escape(', '.join(pair.settings))}</small>"
-    texts = _marked(one, other) if pair.first and pair.second else (_marked(one, one)[0], _marked(other, other)[0])
-    return _row(pair.label, verdict, texts[0] + _facts(first, pair.first), texts[1] + _facts(second, pair.second))
+    comparable = pair.first and pair.second and pair.first.status == pair.second.status
+    texts = _marked(one, other) if comparable else (_marked(one, one)[0], _marked(other, other)[0])
+    return _row(pair.label, verdict, _cell(first, pair.first, texts[0]), _cell(second, pair.second, texts[1]))
+
+
+def _cell(opened: OpenRun, entry: Entry | None, html: str) -> str:
+    failed = entry and entry.status == "failed"
+    return (f'<div class="fl-failure">{html}</div>' if failed else html) + _facts(opened, entry)
 
 
 def _outcome(opened: OpenRun, entry: Entry | None) -> Any:
