@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from flowloom.config import Config, split_hosts
+from builder.clients import Clients
+from flowloom.config import Config
 from flowloom.connections import Connections
 from flowloom.toolbox import Toolbox
 from nodes_library.connection import Connection
@@ -13,10 +14,6 @@ from nodes_library.tools.tool import Tool
 
 if TYPE_CHECKING:
     from flowloom.documents import Files
-    from nodes_library.meaning import Meaning
-    from nodes_library.models.client import Models
-    from nodes_library.network import Network
-    from nodes_library.sandbox import Sandbox
 
 
 class _OtherShop:
@@ -27,42 +24,17 @@ class _OtherShop:
         return getattr(self._services, name)
 
 
-class AppServices:
-    """Each client's libraries are imported when a flow first needs it."""
-
+class AppServices(Clients):
     def __init__(
         self, config: Config, connections: Connections, toolbox: Toolbox, shop: Shop, part: Callable[[Any], Any]
     ) -> None:
+        super().__init__(config.private_hosts)
         self.config, self.connections, self.toolbox, self.shop = config, connections, toolbox, shop
         self._part = part
 
     @property
     def tools(self) -> Mapping[str, Tool]:
         return self.toolbox.tools
-
-    @cached_property
-    def models(self) -> "Models":
-        from nodes_library.models.client import Models
-
-        return Models()
-
-    @cached_property
-    def meaning(self) -> "Meaning":
-        from nodes_library.meaning import Meaning
-
-        return Meaning()
-
-    @cached_property
-    def network(self) -> "Network":
-        from nodes_library.network import Network
-
-        return Network(split_hosts(self.config.private_hosts))
-
-    @cached_property
-    def sandbox(self) -> "Sandbox":
-        from nodes_library.sandbox import Sandbox
-
-        return Sandbox()
 
     @cached_property
     def files(self) -> "Files":
@@ -84,8 +56,3 @@ class AppServices:
 
     async def secret(self, name: str) -> Connection:
         return await self.connections.ready("secret", name)
-
-    async def aclose(self) -> None:
-        for name in ("models", "meaning", "network", "sandbox"):
-            if close := getattr(vars(self).get(name), "aclose", None):
-                await close()

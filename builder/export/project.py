@@ -38,6 +38,7 @@ target-version = "py311"
 select = ["E", "F", "W", "I", "B", "UP", "SIM", "RUF", "ASYNC", "S102", "S307"]
 ignore = ["RUF001", "ASYNC109"]
 per-file-ignores = {{ "graph.py" = ["E501"] }}
+isort.known-first-party = ["builder", "nodes_library"]
 """
 _NOTES = {
     "shop": "The sample shop is kept in memory, so it starts afresh with each process.",
