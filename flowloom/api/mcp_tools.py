@@ -113,7 +113,7 @@ async def _call_tool(
         except asyncio.CancelledError:
             await asyncio.shield(runs.stop(run_id))
             raise
-        texts = [said_by(result)]
+        texts = [await said_by(caller.studio, result)]
     except ValidationError as error:
         return _failure(" ".join(sentence for _, sentence in explain(error, _Arguments)))
     except USER_ERRORS as error:

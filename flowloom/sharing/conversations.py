@@ -12,6 +12,7 @@ from flowloom.sharing.answer_steps import answer_steps
 from flowloom.studio import USER_ERRORS, Studio
 from nodes_library.documents.answers import in_words
 from nodes_library.errors import FlowloomError
+from nodes_library.journal import Entry
 from nodes_library.models.memory import TURNS
 from nodes_library.values import as_text
 from storage.conversations import ConversationStore
@@ -39,18 +40,28 @@ class Conversation:
         ).hexdigest()
 
 
-def said_by(result: RunResult) -> str:
+async def said_by(studio: Studio, result: RunResult) -> str:
     """What a run that has come to rest says in a chat that has only text."""
     if result.status in ("failed", "stopped"):
         raise RunFailed(result.error or f"The run {result.run} was stopped.")
     for question in result.waiting:
         if question.kind == "ask":
-            return question.message
+            entries = await studio.database.call(studio.history.entries, result.run) if result.replies else []
+            return "\n\n".join([*_said_lately(entries), question.message])
     if result.waiting:
         return f"This needs approval at step '{result.waiting[0].step}' first. The run {result.run} is waiting for it."
     text = result.error or (result.output if isinstance(result.output, str) else as_text(in_words(result.output)))
     files = [f"{file['name']}: /api/runs/{result.run}/files/{file['file']}" for file in result.files]
     return "\n\n".join(filter(None, [text, *files]))
+
+
+def _said_lately(entries: list[Entry]) -> list[str]:
+    """What `reply` steps have said since the last question that was answered. The next one may be about that."""
+    answered = (entry.started for entry in entries if entry.status == "done" and "question" in entry.detail)
+    since = max(answered, default=0)
+    return [
+        as_text(in_words(each.detail["said"])) for each in entries if "said" in each.detail and each.started > since
+    ]
 
 
 class Conversations:
@@ -87,7 +98,7 @@ class Conversations:
 
     async def finish(self, conversation: Conversation, run_id: str) -> tuple[str, RunResult]:
         result = await self.studio.runs.wait(run_id)
-        text = said_by(result)
+        text = await said_by(self.studio, result)
         # A chat remembers only the turns that were answered, so after any other the client's own history takes over.
         if result.status == "done" or any(question.kind == "ask" for question in result.waiting):
             after = replace(conversation, turns=[*conversation.turns, (conversation.message, text)])

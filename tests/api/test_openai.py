@@ -141,3 +141,17 @@ def test_people_who_say_the_same_with_different_files_never_get_each_others_chat
         say(content, answer, {"role": "user", "content": "show"})["content"] for content, answer in answers.items()
     ]
     assert shown == ["one", "two"]
+
+
+def test_a_question_comes_with_what_was_said_before_it(server):
+    steps = [
+        {"id": f"{kind}{n}", "type": kind, field: f"{kind} {n}"}
+        for n in (1, 2)
+        for kind, field in (("reply", "text"), ("ask", "message"))
+    ]
+    flow_id, messages = server.add(flow(*steps)), []
+    for _ in range(2):
+        messages.append({"role": "user", "content": "x"})
+        answer = server.api.post(f"{server.url}/v1/chat/completions", json={"model": flow_id, "messages": messages})
+        messages.append(answer.json()["choices"][0]["message"])
+    assert [each["content"] for each in messages[1::2]] == ["reply 1\n\nask 1", "reply 2\n\nask 2"]
