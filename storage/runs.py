@@ -103,9 +103,11 @@ class RunStore:
             row = connection.execute(_GET, {"run": run_id}).mappings().first()
         return StoredRun(**row) if row else None
 
-    def latest(self, flow: str, chat: str | None = None, *, most: int) -> list[StoredRun]:
-        """The last runs of a flow or of one of its chats, newest first."""
+    def latest(self, flow: str, chat: str | None = None, *, most: int, but: str = "") -> list[StoredRun]:
+        """The last runs of a flow or of one of its chats, newest first. Chats that start with `but` are left out."""
         query = runs.select().where(runs.c.flow == flow, *([] if chat is None else [runs.c.chat == chat]))
+        if but:
+            query = query.where(func.substr(runs.c.chat, 1, len(but)) != but)
         with self.database.transaction() as connection:
             rows = connection.execute(query.order_by(runs.c.started.desc()).limit(most)).mappings()
             return [self.unsaved.get(row["id"]) or StoredRun(**row) for row in rows]
