@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
+from storage import requests
 from storage.database import Database, upsert
 from storage.tables import chats, journal, runs, snapshots
 
@@ -203,6 +204,9 @@ class RunStore:
 
     def save_entry(self, run: StoredRun, entry: Row) -> bool:
         """False if the attempt is not the latest."""
+        if run.chat != run.id and requests.may_share(entry["detail"]):
+            with self.database.transaction() as connection:
+                entry = entry | {"detail": requests.shortened(connection, run.flow, run.chat, run.started, entry)}
         values = {"run": run.id, "my_attempt": run.attempt, **entry}
         values.update(output=json.dumps(entry["output"]), detail=json.dumps(entry["detail"]))
         given = tuple(values[name] for name in self._save_order) if self._save_order else values

@@ -16,6 +16,8 @@ from flowloom.debugging.forks import fork_of, trace_of
 from flowloom.runner.events import Event, Narrator
 from nodes_library.journal import Entry
 from nodes_library.values import shorten
+from storage.database import Database
+from storage.requests import messages_field, whole_request
 from storage.run_lists import RunLists
 from storage.runs import StoredRun
 
@@ -45,14 +47,9 @@ def finished_at(entry: Entry) -> float:
     return entry.started + entry.seconds
 
 
-def messages_field(request: dict[str, Any]) -> str:
-    """OpenAI's Responses API has another name for them."""
-    return "messages" if "messages" in request else "input"
-
-
 class OpenRun:
-    def __init__(self, run: StoredRun, trace: Trace) -> None:
-        self.run, self.trace, self.plan = run, trace, trace.program.plan
+    def __init__(self, run: StoredRun, trace: Trace, database: Database) -> None:
+        self.run, self.trace, self.plan, self._database = run, trace, trace.program.plan, database
         self.fork = fork_of(run)
         self.hide = trace.program.masking.hide
         """Outputs are exact, for reruns. Whatever is shown of them goes through this."""
@@ -136,14 +133,19 @@ class OpenRun:
         values = self.trace.kept.at(nextafter(finished_at(self.steps[index]), inf))
         return {name: value for name, value in values.items() if SUBFLOW not in name}
 
+    def own_request(self, entry: Entry) -> dict[str, Any]:
+        """What a call sent, apart from what the step's earlier calls in this run have sent."""
+        with self._database.transaction() as connection:
+            return whole_request(connection, entry.detail)
+
     def request(self, entry: Entry) -> dict[str, Any]:
         """What a call sent. An agent's later calls keep only their new messages, so the earlier ones are put back."""
-        body: dict[str, Any] = entry.detail["request"]
+        body = self.own_request(entry)
         if "earlier_messages" not in entry.detail:
             return body
         numbers = range(1, int(entry.part.rpartition(" ")[2]) + 1)
         calls = (self.trace.journal.get(entry.key, f"model {number}") for number in numbers)
-        first, *later = (call.detail["request"] for call in calls if call)
+        first, *later = (self.own_request(call) for call in calls if call)
         field = messages_field(body)
         earlier = [message for request in (first, *later[:-1]) for message in request.get(field, ())]
         if field == "messages" and (forgotten := len(earlier) - entry.detail["earlier_messages"]) > 0:
@@ -192,4 +194,4 @@ class StoredRuns:
         )
 
     def _read(self, run: StoredRun) -> OpenRun:
-        return OpenRun(run, trace_of(self.history, run, self.services))
+        return OpenRun(run, trace_of(self.history, run, self.services), self.history.runs.database)

@@ -6,11 +6,12 @@ from typing import Any
 import streamlit as st
 
 from builder.engine.run import SUBFLOW
-from flowloom.debugging.stored import OpenRun, Spent, messages_field
+from flowloom.debugging.stored import OpenRun, Spent
 from flowloom.ui.runs.words import entry_badge, heading, shortcut, show_exact, spending
 from flowloom.ui.texts import duration, plain, show_text
 from nodes_library.journal import Entry
 from nodes_library.values import as_text
+from storage.requests import messages_field
 
 _MOST_PARTS = 20
 _ROLES = {
@@ -160,7 +161,7 @@ def _request(opened: OpenRun, entry: Entry, key: str) -> None:
         return
     if "earlier_messages" in entry.detail:
         show_text("All of the conversation so far, and then:", "fl-quiet")
-    body = entry.detail["request"]
+    body = opened.own_request(entry)
     for message in body[messages_field(body)]:
         if "role" in message:
             _labelled(_ROLES.get(message["role"], message["role"]), _message_text(message))
