@@ -9,6 +9,7 @@ from flowloom.ui.texts import counted, plain
 
 _FILLS = {"step": "#5b54e6", "block": "#b45309", "plumbing": "#5d6478", "end": "#0f766e"}
 _HEIGHT = 590
+_LANE, _ROW = 170, 70
 
 
 def compiled_view(editor: Editor) -> None:
@@ -32,12 +33,18 @@ def compiled_view(editor: Editor) -> None:
         kind = "end" if node.name.startswith("__") else "plumbing" if not place else "block" if node.nests else "step"
         shown = Node(node.id, label=node.name, shape="box", color=_FILLS[kind], font={"color": "#fff"}, margin=9)
         # streamlit-agraph opens a node's title as an address on a double click.
-        shown.title, shown.level = None, node.level
+        shown.title, shown.x, shown.y = None, node.lane * _LANE, node.level * _ROW
         nodes.append(shown)
-    edges = [Edge(edge.source, edge.target, color="#8b91a5", dashes=edge.conditional) for edge in drawing.edges]
-    config = Config(height=_HEIGHT, physics=False, hierarchical=True)
-    config.layout["hierarchical"].update(levelSeparation=70, nodeSpacing=170)
+    edges, by_id = [], {node.id: node for node in drawing.nodes}
+    for edge in drawing.edges:
+        source, target = by_id[edge.source], by_id[edge.target]
+        # An edge that goes back or skips rows would lie under the nodes in between.
+        around = source.lane == target.lane and target.level != source.level + 1
+        bend = {"enabled": around, "type": "curvedCW", "roundness": 0.5}
+        edges.append(Edge(edge.source, edge.target, color="#8b91a5", dashes=edge.conditional, smooth=bend))
+    config = Config(height=_HEIGHT, physics=False)
+    config.layout = {"improvedLayout": False}
     config.width = "100%"
-    config.edges = {"arrows": {"to": {"enabled": True, "scaleFactor": 0.6}}, "smooth": {"type": "cubicBezier"}}
+    config.edges = {"arrows": {"to": {"enabled": True, "scaleFactor": 0.6}}}
     del config.groups
     agraph(nodes, edges, config)

@@ -1,7 +1,10 @@
+from itertools import combinations
+
 import pytest
 
 from builder.engine.inspection import inspect_graph
 from builder.engine.program import Program
+from flowloom import gallery
 from tests.support.harness import flow, group, harness, text
 
 
@@ -28,6 +31,13 @@ def test_each_branch_is_a_subgraph_and_a_loop_leads_back():
         ("next round", "round", False),
     } <= edges
     assert drawing.graphs == 6
+
+
+@pytest.mark.parametrize("name", gallery.names())
+def test_no_node_is_drawn_over_another(name):
+    steps = gallery.example(name)["steps"]
+    nodes = inspect_graph(Program(flow(group("outer", wide=steps, narrow=[text("one", "1")]))).graph).nodes
+    assert all(a.level != b.level or abs(a.lane - b.lane) >= 1 for a, b in combinations(nodes, 2))
 
 
 @pytest.mark.anyio
