@@ -1,5 +1,6 @@
 """The stream of a run's events, which lights up the canvas."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 
 from starlette.requests import Request
@@ -10,6 +11,8 @@ from flowloom.server.streams import EventStream, event
 from flowloom.studio import Studio
 
 _PATH = "/page/runs/{run_id}/events"
+_PAUSE_SECONDS = 0.08
+"""The canvas is drawn for each message, so what happens in the meantime goes into one."""
 
 
 def events_url(run_id: str, attempt: int) -> str:
@@ -22,6 +25,7 @@ def events_route(studio: Studio) -> Route:
         async for events in studio.runs.watch(run_id):
             if drawn := [each for each in events if each["type"] in ("step", "end")]:
                 yield event(drawn)
+                await asyncio.sleep(_PAUSE_SECONDS)
 
     async def endpoint(request: Request) -> Response:
         run_id = request.path_params["run_id"]

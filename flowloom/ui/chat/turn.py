@@ -11,7 +11,7 @@ from flowloom.ui.chat.questions import show_answered, show_question
 from flowloom.ui.chat.state import OpenChat
 from flowloom.ui.model_offer import model_offer
 from flowloom.ui.navigation import show_run
-from flowloom.ui.session import errors_as_toasts, studio, wait_for
+from flowloom.ui.session import errors_as_toasts, errors_shown, studio, wait_for
 from flowloom.ui.test_sets.add import add_to_tests_button
 from flowloom.ui.texts import counted, duration, plain, show_markdown, show_text, show_tree, show_value
 from nodes_library.documents.answers import in_words
@@ -51,6 +51,7 @@ def show_turn(chat: OpenChat, run: StoredRun, *, last: bool) -> None:
 
 
 @st.fragment(run_every=_LOOK_SECONDS)
+@errors_shown()
 def _running(run_id: str, attempt: int, asked: set[str]) -> None:
     picture, run = studio().runs.picture(run_id), studio().history.runs.get(run_id)
     if not run or run.status != "running" or run.attempt != attempt:
