@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from flowloom import collector
 from flowloom.cli import serving
 from flowloom.cli.common import as_messages
 
@@ -24,6 +25,7 @@ class _Commands(click.Group):
 @click.pass_context
 def main(context: click.Context, /, **options: Any) -> None:
     """Build and run LangGraph agent flows. With no command, it starts the page and the API."""
+    collector.hold_back()
     if context.invoked_subcommand is None:
         context.invoke(serving.serve, **options)
 

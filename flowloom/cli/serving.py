@@ -1,7 +1,5 @@
 """`flowloom serve`."""
 
-import gc
-
 import click
 
 
@@ -11,14 +9,9 @@ import click
 @click.option("--no-browser", is_flag=True, help="Do not open the page.")
 def serve(port: int | None, host: str, no_browser: bool) -> None:
     """Start the page and the API."""
-    # Nearly all that start-up makes is kept, so collecting it is a fifth of its time lost. The app turns this on again.
-    gc.disable()
     from flowloom.server.listen import listen
 
-    try:
-        listen(host, port, open_browser=not no_browser)
-    finally:
-        gc.enable()
+    listen(host, port, open_browser=not no_browser)
 
 
 COMMANDS = [serve]

@@ -43,8 +43,8 @@ class Programs:
             return None
         return kept if all(self.flows.flow(name) == document for name, document in kept.included.items()) else None
 
-    def prepare(self, flow: str, document: Document | None = None) -> Prepared:
-        """A saved or gallery flow, or else `document`, ready to run. Raises `FlowProblems`."""
+    def pin(self, flow: str, document: Document | None = None) -> Prepared:
+        """A saved or gallery flow, or else `document`, checked and stored as it is now. Raises `FlowProblems`."""
         revision, tools = 0, self.flows.tools
         if document is None:
             saved = self.flows.resolve(flow)
@@ -54,9 +54,14 @@ class Programs:
             raise FlowProblems(problems)
         snapshot = hashlib.sha256(json.dumps([document, included]).encode()).hexdigest()[:32]
         self.store.pin(snapshot, document, included)
-        prepared = Prepared(flow, snapshot, self.compiled(snapshot), revision, tools, included)
-        if revision:
-            self._latest[flow] = prepared
+        return Prepared(flow, snapshot, self.pinned(snapshot), revision, tools, included)
+
+    def prepare(self, flow: str, document: Document | None = None) -> Prepared:
+        """The same, and compiled."""
+        prepared = self.pin(flow, document)
+        self.compiled(prepared.snapshot)
+        if prepared.revision:
+            self._latest[prepared.flow] = prepared
             for stale in list(self._latest)[:-_KEPT]:
                 self._latest.pop(stale, None)
         return prepared

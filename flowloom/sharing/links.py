@@ -124,7 +124,7 @@ class Links:
     def is_latest(self, link: Link) -> bool:
         programs = self.studio.programs
         try:
-            return (programs.ready(link.flow) or programs.prepare(link.flow)).snapshot == link.snapshot
+            return (programs.ready(link.flow) or programs.pin(link.flow)).snapshot == link.snapshot
         except FlowProblems:
             return False
 
@@ -139,7 +139,7 @@ class Links:
         ]
 
     def _pin(self, flow_id: str) -> str:
-        return self.studio.programs.prepare(self.studio.flows.get(flow_id).id).snapshot
+        return self.studio.programs.pin(self.studio.flows.get(flow_id).id).snapshot
 
 
 def _link(stored: StoredLink) -> Link:

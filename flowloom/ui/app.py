@@ -1,7 +1,6 @@
 """Puts the page, the API and the guard into one Streamlit `App`."""
 
 import asyncio
-import gc
 import logging
 import sys
 import threading
@@ -16,6 +15,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from streamlit import config as streamlit_config
 
+from flowloom import collector
 from flowloom.config import load_config
 from flowloom.server.doors import Doors, docs_routes
 from flowloom.server.events import events_route
@@ -72,9 +72,7 @@ def _settings(studio: Studio, host: str, port: int, open_browser: bool) -> dict[
         session.attach(studio, asyncio.get_running_loop())
         import_module("builder.engine.compiler")
         await studio.serve()
-        # What is loaded now stays for good, so the collector need not walk it in the middle of a run.
-        gc.freeze()
-        gc.enable()
+        collector.settle()
         print(f"Flowloom is running at {url}  (Ctrl+C stops it)", flush=True)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
