@@ -7,8 +7,9 @@ from pathlib import Path
 from benchmarks.bare import bare
 from benchmarks.echo import echo_model
 from benchmarks.editor import editor
-from benchmarks.footprint import command_line, footprint, memory
-from benchmarks.runs import growth, reference
+from benchmarks.footprint import footprint, memory
+from benchmarks.growth import growth
+from benchmarks.runs import runs, show
 from tests.support.server import Server, model_settings
 
 with (
@@ -18,15 +19,13 @@ with (
 ):
     parts = {
         "footprint": footprint(server),
-        "runs": reference(server, model_url),
+        "runs": runs(server, model_url),
         "bare": bare(model_url),
         "growth": growth(server),
         "editor": editor(server),
-        "commands": command_line(server),
     }
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part '{unknown.pop()}'. Choose from: {', '.join(parts)}.")
     for part in sys.argv[1:] or parts:
-        for name, number, unit in parts[part]:
-            print(f"{name:<44}{number:>10,.1f} {unit}", flush=True)
+        show(parts[part])
     print(f"{'memory after all this':<44}{memory(server):>10,.1f} MiB")

@@ -1,15 +1,14 @@
-"""Start time, memory, installed size, and the command line."""
+"""Start time, memory and installed size."""
 
 import os
-import subprocess
 import time
 from importlib.metadata import PackageNotFoundError, distribution
 from typing import Any
 
 import psutil
 
-from benchmarks.runs import Figures, median_ms
-from tests.support.server import FLOWLOOM, ROOT
+from benchmarks.runs import Figures
+from tests.support.server import ROOT
 
 _MIB = 2**20
 
@@ -21,7 +20,7 @@ def memory(server: Any) -> float:
     return float(sum(getattr(size, "pss", size.rss) for size in sizes)) / _MIB
 
 
-def footprint(server: Any) -> Figures:
+def starting(server: Any) -> Figures:
     starts = []
     for _ in range(3):
         server.stop()
@@ -31,6 +30,10 @@ def footprint(server: Any) -> Figures:
     yield "second start", sorted(starts)[1], "s"
     time.sleep(5)
     yield "idle memory", memory(server), "MiB"
+
+
+def footprint(server: Any) -> Figures:
+    yield from starting(server)
     size = packages = 0
     for line in (ROOT / "requirements.txt").read_text().splitlines():
         try:
@@ -40,12 +43,3 @@ def footprint(server: Any) -> Figures:
         packages += files is not None
         size += sum(os.path.getsize(file.locate()) for file in files or () if os.path.exists(file.locate()))
     yield "installed size", size / _MIB, f"MiB in {packages} packages"
-
-
-def command_line(server: Any) -> Figures:
-    for arguments in (["check", "gallery:shop-desk"], ["run", "gallery:instant-router", "Where is my parcel?"]):
-
-        def call(arguments: list[str] = arguments) -> None:
-            subprocess.run([*FLOWLOOM, *arguments], env=os.environ | server.settings, check=True, capture_output=True)
-
-        yield f"flowloom {' '.join(arguments[:2])}", median_ms(call, 3) / 1000, "s"

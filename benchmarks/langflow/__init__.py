@@ -1,0 +1,1 @@
+"""Langflow, on the same flows, model and stopwatch as Flowloom."""
