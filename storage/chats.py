@@ -12,6 +12,12 @@ from storage.tables import chat_values, chats, journal, runs
 _VALUES = select(chat_values.c.name, chat_values.c.value).where(
     chat_values.c.flow == bindparam("flow"), chat_values.c.chat == bindparam("chat")
 )
+_TURNS = select(runs.c.id, runs.c.message, runs.c.output).filter_by(flow=bindparam("flow"), chat=bindparam("chat"))
+# `|| ''` keeps SQLite on the chat's index rather than the one over every finished run.
+_ANSWERED = _TURNS.where(runs.c.started < bindparam("before"), runs.c.status + "" == "done")
+_LAST_ANSWERED = _ANSWERED.order_by(runs.c.started.desc()).limit(bindparam("most"))
+_OF_STEP = select(journal.c.run, journal.c.key, journal.c.detail).filter_by(step=bindparam("step"), part="")
+_DETAILS = _OF_STEP.where(journal.c.run.in_(bindparam("runs", expanding=True))).order_by(journal.c.started)
 
 
 @dataclass(frozen=True)
@@ -58,14 +64,11 @@ class ChatStore:
 
     def turns(self, flow: str, chat: str, before: float, step: str, most: int) -> list[StoredTurn]:
         """The last answered turns that started before a moment, oldest first."""
-        answered = select(runs.c.id, runs.c.message, runs.c.output).filter_by(flow=flow, chat=chat)
-        # `|| ''` keeps SQLite on the chat's index rather than the one over every finished run.
-        answered = answered.where(runs.c.started < before, runs.c.status + "" == "done")
         with self.database.transaction() as connection:
-            rows = connection.execute(answered.order_by(runs.c.started.desc()).limit(most)).all()
+            rows = connection.execute(
+                _LAST_ANSWERED, {"flow": flow, "chat": chat, "before": before, "most": most}
+            ).all()
             turns = {run: StoredTurn(message, output, {}) for run, message, output in reversed(rows)}
-            details = select(journal.c.run, journal.c.key, journal.c.detail).filter_by(step=step, part="")
-            details = details.where(journal.c.run.in_(turns)).order_by(journal.c.started)
-            for run, key, detail in connection.execute(details):
+            for run, key, detail in connection.execute(_DETAILS, {"step": step, "runs": list(turns)}):
                 turns[run].details[key] = detail
         return list(turns.values())

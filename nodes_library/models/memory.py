@@ -2,7 +2,6 @@
 
 from nodes_library.models.messages import Message, assistant, user
 from nodes_library.services import Turn
-from nodes_library.step import Step
 from nodes_library.values import as_text
 
 TURNS = 20
@@ -26,11 +25,11 @@ def to_remember(calls: list[Message]) -> list[Message]:
     ]
 
 
-async def recall(step: Step, *, with_calls: bool) -> list[list[Message]]:
+def recall(turns: list[Turn], *, with_calls: bool) -> list[list[Message]]:
     """Earlier turns, oldest first. A tool call is never parted from its result."""
     kept: list[list[Message]] = []
     room = CHARACTERS
-    for turn in reversed(await step.chat.turns(step.id, TURNS)):
+    for turn in reversed(turns):
         question, answer = _ends(turn)
         room -= _size(question) + _size(answer)
         calls = turn.calls if with_calls else []

@@ -11,6 +11,7 @@ from nodes_library.models.fields import AnswerField, field_problems
 from nodes_library.models.memory import TURNS, recall
 from nodes_library.models.messages import Conversation, Message, assistant, user
 from nodes_library.node import Catalog, Node, PaletteEntry
+from nodes_library.services import Turn
 from nodes_library.settings import Template, setting
 from nodes_library.step import Step
 from nodes_library.values import shorten
@@ -78,9 +79,10 @@ class Llm(Node):
         attached = list(step.files) if self.see_files else []
         if not (prompt or attached):
             raise StepError("There is nothing to send: its prompt came out empty. Fill in the prompt.", final=True)
-        earlier = await recall(step, with_calls=with_calls) if self.memory else []
-        if self.memory and self.see_files:
-            earlier = [*await _earlier_files(step), *earlier]
+        turns = await step.chat.turns(step.id, TURNS) if self.memory else []
+        earlier = recall(turns, with_calls=with_calls)
+        if self.see_files:
+            earlier = [*await _earlier_files(step, turns), *earlier]
         if not (named or attached):
             return Conversation(instructions, [user(prompt)], earlier)
         if self.memory and attached:
@@ -110,9 +112,9 @@ class Llm(Node):
         return field_problems(self.fields)
 
 
-async def _earlier_files(step: Step) -> list[list[Message]]:
+async def _earlier_files(step: Step, turns: list[Turn]) -> list[list[Message]]:
     """The chat's latest attachments as its oldest turn, which is the first to go when the model runs out of room."""
-    files = [file for turn in await step.chat.turns(step.id, TURNS) for file in turn.files][-attachments.MOST_FILES :]
+    files = [file for turn in turns for file in turn.files][-attachments.MOST_FILES :]
     if not files:
         return []
     message = await asyncio.to_thread(attachments.message_with, step.services.files, files, "I attached these earlier.")
