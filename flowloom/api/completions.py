@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import time
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, takewhile
 from mimetypes import guess_extension
@@ -181,4 +182,5 @@ async def _chunks(
     finally:
         if not at_rest:
             # Hanging up is a chat client's Stop button.
-            await asyncio.shield(studio.runs.stop(run_id))
+            with suppress(*USER_ERRORS):
+                await asyncio.shield(studio.runs.stop(run_id))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as one JSON object.")
 _FOLDER = Path("flowloom-files")
+_QUIET_SECONDS = 1.0
 _save_option = click.option(
     "--save-to",
     type=click.Path(file_okay=False, path_type=Path),
@@ -120,6 +122,7 @@ def report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: 
 
     async def finished(studio: "Studio") -> "RunResult":
         run_id = await begin(studio)
+        telling = asyncio.create_task(_tell_if_queued(studio, run_id))
         try:
             if sys.stderr.isatty():
                 await _show_progress(studio, run_id)
@@ -127,6 +130,8 @@ def report(begin: "Callable[[Studio], Awaitable[str]]", as_json: bool, save_to: 
         except asyncio.CancelledError:
             await studio.runs.stop(run_id)
             return await studio.runs.wait(run_id)
+        finally:
+            telling.cancel()
 
     try:
         with as_messages():
@@ -165,6 +170,15 @@ def _save(studio: "Studio", file_id: str, folder: Path) -> str | None:
     else:
         return str(path)
     return None
+
+
+async def _tell_if_queued(studio: "Studio", run_id: str) -> None:
+    from storage.database import StorageError
+
+    await asyncio.sleep(_QUIET_SECONDS)
+    with suppress(StorageError):
+        if studio.config.queue and (await studio.database.call(studio.runs.picture, run_id)).queued:
+            click.echo("Waiting for a worker. If none is running, start one with `flowloom worker`.", err=True)
 
 
 async def _show_progress(studio: "Studio", run_id: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.exceptions import ConnectorException
@@ -14,6 +14,7 @@ from procrastinate.job_context import AbortReason
 from procrastinate.jobs import Status
 from procrastinate.manager import JobManager
 from psycopg import AsyncConnection
+from psycopg_pool import AsyncConnectionPool
 
 from builder.engine.program import Program
 from builder.engine.step_run import reason
@@ -40,6 +41,18 @@ async def _autocommit(connection: AsyncConnection) -> None:
 
 
 class _Jobs(JobManager):
+    """Procrastinate's worker would work on without its heartbeats or its listener once either had failed."""
+
+    async def update_heartbeat(self, worker_id: int) -> None:
+        with suppress(ConnectorException):
+            await super().update_heartbeat(worker_id)
+
+    async def listen_for_jobs(self, **settings: Any) -> None:
+        while True:
+            with suppress(ConnectorException):
+                await super().listen_for_jobs(**settings)
+            await asyncio.sleep(_PAUSE_SECONDS)
+
     async def finish_job_by_id_async(self, job_id: int, status: Status, delete_job: bool) -> None:
         """A job that is gone was taken over. One that cannot be finished now is found as stalled later."""
         with suppress(ConnectorException):
@@ -54,7 +67,10 @@ class Worker:
         self._sender = Sender(self._feed)
         self._silence = studio.config.worker_timeout
         settings = connection_settings(studio.database.engine)
-        self.app = App(connector=PsycopgConnector(kwargs=settings, configure=_autocommit, min_size=1, max_size=4))
+        # The pool doubles its pause after each try. Starting afresh keeps a long outage from being twice as long.
+        again: dict[str, Any] = {"reconnect_timeout": 5, "reconnect_failed": AsyncConnectionPool.check}
+        connector = PsycopgConnector(kwargs=settings, configure=_autocommit, min_size=1, max_size=4, **again)
+        self.app = App(connector=connector)
         self.app.job_manager = _Jobs(self.app.connector)
         self.app.task(name=NAME, queue=NAME, pass_context=True)(self._job)
 

@@ -4,13 +4,15 @@ import asyncio
 from contextlib import ExitStack
 from itertools import chain, count, repeat
 
+import psycopg
 import pytest
 
 from flowloom.runner import Overloaded
 from tests.support.commands import command
+from tests.support.forked import Forked
 from tests.support.harness import flow, group, harness, llm, text
 from tests.support.model_server import Reply
-from tests.support.outside import until
+from tests.support.outside import until, wait_until
 from tests.support.server import model_settings
 from tests.support.workers import Worker
 
@@ -150,6 +152,28 @@ async def test_a_worker_outlasts_a_restart_of_postgres_and_hands_back_its_runs_w
     worker(FLOWLOOM_WORKER_TIMEOUT="600")
     assert (await app.studio.runs.wait(run_id)).output == "b"
     assert outside.seen == {"a": 1, "b": 2}
+
+
+def test_a_worker_goes_on_with_its_heartbeats_after_one_has_failed(worker, postgres_url):
+    worker().ready()
+    last_beat = "SELECT max(last_heartbeat) FROM procrastinate_workers"
+    cut = """SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+        WHERE wait_event_type = 'Lock' AND datname = current_database() AND query LIKE '%update_heartbeat%'"""
+    with psycopg.connect(postgres_url, autocommit=True) as looking, psycopg.connect(postgres_url) as holding:
+        wait_until(lambda: looking.execute(last_beat).fetchone()[0])
+        [held] = holding.execute("SELECT last_heartbeat FROM procrastinate_workers FOR UPDATE").fetchone()
+        wait_until(lambda: looking.execute(cut).fetchone()[0])
+        holding.rollback()
+        wait_until(lambda: looking.execute(last_beat).fetchone()[0] > held, 20)
+
+
+def test_a_command_says_that_it_waits_for_a_worker(tmp_path, postgres_url):
+    settings, log = {"FLOWLOOM_DATABASE_URL": postgres_url, "FLOWLOOM_QUEUE": "true"}, tmp_path / "log"
+    running = Forked(["run", "gallery:calculator", "1 + 1"], tmp_path, settings, log)
+    try:
+        wait_until(lambda: "start one with `flowloom worker`" in log.read_text())
+    finally:
+        running.kill()
 
 
 def test_the_queue_says_what_it_needs():
