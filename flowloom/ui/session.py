@@ -51,5 +51,5 @@ def toast_later(message: str, icon: str = ":material/check_circle:") -> None:
 
 
 def show_toasts() -> None:
-    for message, icon in st.session_state.pop("toasts", []):
+    for message, icon in dict.fromkeys(st.session_state.pop("toasts", [])):
         st.toast(plain(message), icon=icon, duration="long")

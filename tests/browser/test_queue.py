@@ -50,8 +50,6 @@ def test_the_page_over_the_queue(page, tmp_path, postgres_url):  # noqa: F811
         button(page.get_by_role("dialog"), "It did not: do it again").click()
         expect(page.get_by_role("dialog")).to_contain_text("Nothing is waiting")
         page.keyboard.press("Escape")
-        expect(visitor.locator(".answer")).to_have_text("Sent: pay Bob")
-        assert (outside.seen["pay Ann"], outside.seen["pay Bob"]) == (1, 2)
 
         view = page.locator(".st-key-view")
         button(side, "Add to tests").first.click()
@@ -64,3 +62,5 @@ def test_the_page_over_the_queue(page, tmp_path, postgres_url):  # noqa: F811
         button(page.get_by_role("dialog"), "Rerun").click()
         expect(view).to_contain_text(re.compile(r"rerun from say · 2 steps reused"))
         expect(view).to_contain_text("Sent: by hand")
+        expect(visitor.locator(".answer")).to_have_text("Sent: pay Bob")
+        assert (outside.seen["pay Ann"], outside.seen["pay Bob"]) == (1, 2)

@@ -23,7 +23,6 @@ from flowloom.ui.texts import ago, plain, show_text
 from storage.database import StorageError
 
 _MOST_CHATS = 30
-_BOX = "chat-box"
 
 
 def _header(editor: Editor) -> Header:
@@ -98,13 +97,19 @@ def chat_box(editor: Editor, show_chat: Callable[[], None]) -> None:
     chat = chat_of(editor.flow.id)
     inputs_form(chat, _header(editor).inputs)
 
+    # A box takes the same text back only once, so each refusal gets a new one.
+    box = f"chat-box-{chat.refusals}"
+
     def submitted() -> None:
         show_chat()
-        _send(chat, *typed(st.session_state[_BOX]))
+        _send(chat, *typed(st.session_state[box]))
 
     asked = studio().runs.asking(chat.flow, chat.name)
     prompt = "Type your reply" if asked else "Message this flow"
-    st.chat_input(prompt, key=_BOX, on_submit=submitted, accept_file="multiple")
+    if chat.unsent is not None:
+        st.session_state[box] = chat.unsent
+    st.chat_input(prompt, key=box, on_submit=submitted, accept_file="multiple")
+    chat.unsent = None
 
 
 def _send(chat: OpenChat, message: str, uploads: Sequence[tuple[bytes, str]] = ()) -> None:
@@ -117,5 +122,5 @@ def _send(chat: OpenChat, message: str, uploads: Sequence[tuple[bytes, str]] = (
     except USER_ERRORS as error:
         chat.refusal = f"The message was not sent.\n{error}"
         chat.held = uploads if isinstance(error, StorageError | Overloaded) else []
-        st.session_state[_BOX] = message
+        chat.unsent, chat.refusals = message, chat.refusals + 1
     st.rerun()

@@ -23,6 +23,9 @@ class OpenChat:
     """The run on the canvas, when it is not the last one."""
     refusal: str = ""
     """Why the last message was not sent."""
+    unsent: str | None = None
+    """Its text, until that is back in the box."""
+    refusals: int = 0
     held: list[tuple[bytes, str]] = field(default_factory=list)
     """Its files, when they were not at fault. The box cannot be given them back, so they go with the next one."""
     inputs: dict[str, Any] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from flowloom.ui.chat.questions import show_question
 from flowloom.ui.chat.state import OpenChat
-from flowloom.ui.session import errors_as_toasts, studio, wait_for
+from flowloom.ui.session import errors_as_toasts, errors_shown, studio, wait_for
 from flowloom.ui.texts import counted, show_text
 from storage.runs import StoredRun
 
@@ -32,6 +32,7 @@ def run_controls(run: StoredRun, where: str) -> None:
 
 
 @st.fragment(run_every=_LOOK_SECONDS)
+@errors_shown()
 def _follow(run_id: str, attempt: int) -> None:
     if run_id not in studio().runs.live:
         studio().runs.owners.release_orphans()

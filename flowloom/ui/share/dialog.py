@@ -27,6 +27,7 @@ def share_button(editor: Editor) -> None:
         _dialog(editor)
 
 
+@errors_shown()
 def _button(flow_id: str) -> None:
     waiting = len(studio().part(Links).approvals(flow_id))
     label = f"Share :orange-badge[{waiting} waiting]" if waiting else "Share"

@@ -109,6 +109,7 @@ def _stop(trial_id: str) -> None:
 
 
 @st.fragment(run_every=_LOOK_SECONDS)
+@errors_shown()
 def _progress(flow_id: str, trial_id: str) -> None:
     trial = next((each for each in studio().part(Trials).latest(flow_id) if each.id == trial_id), None)
     if not trial or trial.status != "running":
