@@ -1,6 +1,10 @@
 FROM python:3.11-slim AS build
-COPY . /source
-RUN python -m venv /opt/flowloom && /opt/flowloom/bin/pip install --no-cache-dir "/source[postgres]"
+WORKDIR /source
+COPY requirements.txt requirements-dev.txt ./
+RUN python -m venv /opt/flowloom && /opt/flowloom/bin/pip install --no-cache-dir -r requirements.txt
+COPY . .
+# requirements-dev.txt has the same pins, and those of the extra too.
+RUN /opt/flowloom/bin/pip install --no-cache-dir --constraint requirements-dev.txt ".[postgres]"
 
 FROM python:3.11-slim
 # The built-in model needs the OpenMP runtime.
