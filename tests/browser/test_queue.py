@@ -35,6 +35,7 @@ def test_the_page_over_the_queue(page, tmp_path, postgres_url):  # noqa: F811
         visitor.goto(publish(server, flow_id, visitors_approve=True)["url"])
         visitor.get_by_label("Message").fill("Bob")
         visitor.get_by_role("button", name="Send").click()
+        page.bring_to_front()
         wait_until(lambda: not outside.hang)
         server.workers[0].kill()
         server.add_worker()
