@@ -17,6 +17,7 @@ from flowloom.runner.options import RunOptions
 from flowloom.server.downloads import stored_file
 from flowloom.server.json_api import json_router
 from flowloom.server.streams import EventStream, event
+from flowloom.sharing.links import VISITOR_CHAT
 from flowloom.studio import USER_ERRORS, Studio
 from nodes_library import limits
 from nodes_library.questions import Answer
@@ -123,8 +124,9 @@ async def run_flow(flow_id: str, body: RunRequest, caller: AnyKey) -> Response:
 @router.get("/flows/{flow_id}/runs")
 def list_runs(flow_id: str, caller: AnyKey, limit: Limit = 50) -> list[RunSummary]:
     """Newest first."""
-    latest = caller.studio.history.runs.latest(caller.flow(flow_id), most=limit)
-    return [RunSummary.of(run) for run in latest if caller.access.reaches(run.flow, run.chat)]
+    out_of_reach = VISITOR_CHAT if caller.access.flow else ""
+    latest = caller.studio.history.runs.latest(caller.flow(flow_id), most=limit, but=out_of_reach)
+    return [RunSummary.of(run) for run in latest]
 
 
 @router.get("/runs/{run_id}")

@@ -157,3 +157,11 @@ def test_keys_are_stored_hashed_and_stop_working_when_revoked(server, anyone):
     assert (key[-4:] in listed, key in listed) == (True, False)
     assert [command("key", "revoke", listed.split()[0], **home).exit_code for _ in range(2)] == [0, 2]
     assert anyone.get("/api/flows").status_code == 401
+
+
+def test_visitors_runs_do_not_crowd_out_those_that_a_key_reaches(server):
+    flow_id = server.add(flow(text("a", "x")))
+    own = server.run(flow_id, "mine")["run"]
+    Visitor(publish(server, flow_id)).say("theirs")
+    limited = {"Authorization": f"Bearer {new_key(server, flow_id)}"}
+    assert [each["run"] for each in server.api.get(f"/flows/{flow_id}/runs?limit=1", headers=limited).json()] == [own]
