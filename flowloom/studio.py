@@ -62,6 +62,12 @@ class Studio:
         """Take up a server's duties: interrupted runs go on, now and whenever one appears, and old ones are removed."""
         await self.part(Housekeeping).start()
 
+    async def warm_up(self, after: float = 0) -> None:
+        """Load what the first call to a model would wait a second or two for, if a model is connected."""
+        await asyncio.sleep(after)
+        if await self.database.call(self.connections.model_names):
+            await self.services.models.load()
+
     def part(self, kind: "Callable[[Studio], Part]") -> Part:
         """The one instance of a class of use cases that builds on the ones above, made on first use."""
         with self._making:

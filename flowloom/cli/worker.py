@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from flowloom import collector
 from flowloom.cli.common import Refused, with_studio
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def worker(concurrency: int, grace: float) -> None:
             cure = "Give the server and every worker the same FLOWLOOM_SECRET_KEY."
             click.echo(f"This worker cannot read the keys of: {', '.join(names)}. {cure}", err=True)
         import_module("builder.engine.compiler")
+        await studio.warm_up()
+        collector.settle()
         working = asyncio.create_task(
             Worker(studio).work(concurrency, grace, lambda: click.echo("The worker is ready.  (Ctrl+C stops it)"))
         )

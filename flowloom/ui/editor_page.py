@@ -13,7 +13,7 @@ from flowloom.ui.flow_actions import download_buttons
 from flowloom.ui.form.bindings import bind, flush
 from flowloom.ui.form.target import Target
 from flowloom.ui.runs.view import runs_view
-from flowloom.ui.session import studio, toast_later
+from flowloom.ui.session import set_going, studio, toast_later
 from flowloom.ui.share.dialog import share_button
 from flowloom.ui.side_panel import side_panel
 from flowloom.ui.test_sets.view import tests_view
@@ -30,6 +30,7 @@ _VIEWS = {
     "Compiled graph": compiled_view,
 }
 """What can stand in the canvas's place. Each takes the editor."""
+_SECONDS_TO_DRAW = 1.5
 
 
 def editor_page() -> None:
@@ -51,6 +52,8 @@ def editor_page() -> None:
             else:
                 workbench(editor, chat_of(editor.flow.id).events_url())
         side_panel(editor)
+    if "warming" not in st.session_state:
+        st.session_state["warming"] = set_going(studio().warm_up(after=_SECONDS_TO_DRAW))
 
 
 def _open() -> Editor:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -23,9 +24,13 @@ def studio() -> Studio:
     return _attached[0][0]
 
 
+def set_going(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Run a use case on the server's loop."""
+    return asyncio.run_coroutine_threadsafe(work, _attached[0][1])
+
+
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Run a use case on the server's loop, and wait for its result."""
-    return asyncio.run_coroutine_threadsafe(work, _attached[0][1]).result()
+    return set_going(work).result()
 
 
 @contextmanager
