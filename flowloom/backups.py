@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from flowloom.config import Config
+from flowloom.sealed_runs import reseal
 from flowloom.vault import Vault
 from nodes_library.errors import FlowloomError
 from storage import backup, schema
@@ -36,16 +37,16 @@ def unreadable_keys(database: Database, vault: Vault) -> list[str]:
 class BackedUp:
     file: Path
     needs: str | None
-    """Where the master key is, if the backup has keys and not that."""
+    """Where the master key is, if there is one and the backup lacks it."""
 
 
 def back_up(config: Config, to: str | Path | None = None, *, with_key: bool = False) -> BackedUp:
     """`to` is a file or a folder. The database is only read, so one of an earlier release stays as it is."""
     vault = Vault(config.backups.with_name("secret.key"), config.secret_key)
+    key_in_use = config.secret_key or vault.key_file.exists()
 
     def add_key(copy: Database) -> None:
-        if sealed_keys(copy):
-            NamedStore(copy, _NOTES).put("master_key", vault.secret)
+        NamedStore(copy, _NOTES).put("master_key", vault.secret)
 
     file = Path(os.path.expanduser(to or config.backups))
     if not to or os.path.isdir(file) or str(to).endswith(("/", os.sep)):
@@ -54,9 +55,9 @@ def back_up(config: Config, to: str | Path | None = None, *, with_key: bool = Fa
         if (database.file and not os.path.exists(database.file)) or not schema.checked_version(database):
             cure = "Check that FLOWLOOM_HOME and FLOWLOOM_DATABASE_URL are the same as for the server."
             raise FlowloomError(f"There is nothing to back up: Flowloom has never used {database.name}. {cure}")
-        backup.write(database, file, add_key if with_key else None)
+        backup.write(database, file, add_key if with_key and key_in_use else None)
         where = "FLOWLOOM_SECRET_KEY" if config.secret_key else str(vault.key_file)
-        return BackedUp(file, where if not with_key and sealed_keys(database) else None)
+        return BackedUp(file, where if key_in_use and not with_key else None)
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ def restore(config: Config, file: Path, key_file: Path | None = None) -> Restore
         notes.delete("master_key")
         for secret in filter(None, [given, inside]):
             old = Vault(vault.key_file, SecretStr(secret))
+            reseal(copy, old, vault)
             for name, record in sealed_keys(copy).items():
                 if key := old.open(record["key"], record["base_url"]):
                     NamedStore(copy, "connection").put(name, record | {"key": vault.seal(key, record["base_url"])})

@@ -1,14 +1,14 @@
 """What people do with saved flows: make, find, save, copy, import and delete them."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from itertools import count
 
 from builder.checks import Problem, check
 from builder.flow_file import FORMAT, check_limits
-from builder.keys import Cleaner
 from builder.tree import Document, walk
 from flowloom import gallery
+from flowloom.key_safe import KeySafe
 from flowloom.toolbox import Toolbox
 from nodes_library.documents import sample
 from nodes_library.errors import FlowloomError
@@ -33,10 +33,10 @@ class Conflict(FlowloomError):
 class Flows:
     """Also the `Catalog` that flows are checked against."""
 
-    def __init__(self, store: FlowStore, toolbox: Toolbox, known_keys: Callable[[], Iterable[str]] = tuple) -> None:
+    def __init__(self, store: FlowStore, toolbox: Toolbox, safe: KeySafe) -> None:
         self.store = store
         self.toolbox = toolbox
-        self._known_keys = known_keys
+        self.safe = safe
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -50,9 +50,6 @@ class Flows:
 
     def collections(self) -> list[str]:
         return [*sorted(DocumentStore(self.store.database).counts(), key=str.casefold), sample.NAME]
-
-    def without_keys(self, document: Document) -> Document:
-        return Cleaner(self._known_keys()).flow(document)
 
     def problems(self, document: Document) -> list[Problem]:
         return check(document, self)
@@ -93,7 +90,7 @@ class Flows:
         return self.store.add(secrets.token_hex(6), _content(document))
 
     def save(self, flow_id: str, document: Document, revision: int) -> SavedFlow:
-        if saved := self.store.replace(flow_id, _content(document), revision, self.without_keys):
+        if saved := self.store.replace(flow_id, _content(document), revision, self.safe.sealed):
             return saved
         raise Conflict(f"'{self.get(flow_id).name}' was changed elsewhere since you opened it.")
 

@@ -3,50 +3,50 @@
 A run needs those keys, and its steps' exact outputs, to go on after a wait. So there they cannot just be left out.
 """
 
-import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
 from typing import Literal
 
 from sqlalchemy import select
 
 from builder.engine.masking import Masking
-from builder.keys import Cleaner
+from flowloom.key_safe import SEALED, KeySafe
 from flowloom.vault import Vault
 from nodes_library.spellings import MASK
 from nodes_library.templates import map_texts
 from storage.database import Database
 from storage.runs import Jobs, Row, RunStore, StoredRun
 from storage.tables import journal, runs, snapshots
+from storage.versions import VersionStore
 
 _SEALED = "sealed"
-"""In a snapshot, the whole of it, encrypted. In an entry's detail, that its output has encrypted parts."""
+"""In an entry's detail, that its output has encrypted parts."""
 _ONLY_SHOWN = ("request", "arguments", "error", "printed", "first_model_failed", "why")
 """The details of an entry that no later step reads, so that masking them changes no result."""
 _PART = re.compile(r"<sealed ([\w=-]+)>", re.ASCII)
 _KEPT = 256
 
 
+def _each_flow(change: Callable[[Row], Row], document: Row, included: Row) -> tuple[Row, Row]:
+    return change(document), {name: change(each) for name, each in included.items()}
+
+
+def _has_keys(document: Row, included: Row) -> bool:
+    return any(SEALED in each for each in (document, *included.values()))
+
+
 class SealedRuns(RunStore):
     def __init__(self, database: Database, vault: Vault, jobs: Jobs | None = None) -> None:
         super().__init__(database, jobs)
-        self._vault = vault
+        self._vault, self._safe = vault, KeySafe(vault)
         self._masking = lru_cache(_KEPT)(self._read_masking)
 
     def pin(self, digest: str, document: Row, included: Row) -> None:
-        cleaner = Cleaner()
-        cleaned, others = cleaner.flow(document), {name: cleaner.flow(each) for name, each in included.items()}
-        if (cleaned, others) != (document, included):
-            cleaned[_SEALED] = self._vault.seal(json.dumps([document, included]), digest)
-        super().pin(digest, cleaned, others)
+        super().pin(digest, *_each_flow(self._safe.sealed, document, included))
 
     def snapshot(self, digest: str) -> tuple[Row, Row]:
-        """Under another master key, it comes without its keys."""
-        document, included = super().snapshot(digest)
-        if (sealed := document.pop(_SEALED, None)) and (whole := self._vault.open(sealed, digest)):
-            document, included = json.loads(whole)
-        return document, included
+        return _each_flow(self._safe.opened, *super().snapshot(digest))
 
     def add(self, run: StoredRun, chat_title: str | None, entries: Sequence[Row] = ()) -> None:
         super().add(run, chat_title, [self._sealed(run, entry) for entry in entries])
@@ -73,7 +73,7 @@ class SealedRuns(RunStore):
         return rows
 
     def _read_masking(self, digest: str) -> Masking:
-        if _SEALED not in super().snapshot(digest)[0]:
+        if not _has_keys(*super().snapshot(digest)):
             return Masking()
         document, included = self.snapshot(digest)
         return Masking(document, *included.values())
@@ -91,17 +91,22 @@ class SealedRuns(RunStore):
 def reseal(database: Database, old: Vault, new: Vault) -> None:
     """Encrypt again with `new` whatever `old` can open, as when a backup comes from another place."""
 
-    def again(sealed: str, owner: str) -> str:
-        return new.seal(opened, owner) if (opened := old.open(sealed, owner)) else sealed
+    flow_again = partial(KeySafe(old).sealed_again, by=KeySafe(new))
 
     def parts_again(run_id: str, text: str) -> str:
-        return _PART.sub(lambda found: f"<sealed {again(found[1], run_id)}>", text)
+        def again(found: re.Match[str]) -> str:
+            return f"<sealed {new.seal(opened, run_id)}>" if (opened := old.open(found[1], run_id)) else found[0]
 
+        return _PART.sub(again, text)
+
+    versions = VersionStore(database)
+    for flow_id in versions.flows():
+        versions.rewrite(flow_id, lambda stored: flow_again(stored) if SEALED in stored else stored)
     with database.transaction() as connection:
-        pinned = connection.execute(select(snapshots.c.digest, snapshots.c.document))
-        for digest, document in [row for row in pinned if _SEALED in row.document]:
-            document[_SEALED] = again(document[_SEALED], digest)
-            connection.execute(snapshots.update().filter_by(digest=digest).values(document=document))
+        pinned = connection.execute(select(snapshots.c.digest, snapshots.c.document, snapshots.c.included))
+        for digest, *flows in [row for row in pinned if _has_keys(row.document, row.included)]:
+            document, included = _each_flow(flow_again, *flows)
+            connection.execute(snapshots.update().filter_by(digest=digest).values(document=document, included=included))
             entries = connection.execute(select(journal).join(runs).where(runs.c.snapshot == digest))
             for entry in [row for row in entries if _SEALED in row.detail]:
                 change = journal.update().filter_by(run=entry.run, key=entry.key, part=entry.part)

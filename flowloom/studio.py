@@ -11,6 +11,7 @@ from flowloom.connections import Connections
 from flowloom.flows import Flows
 from flowloom.history import History
 from flowloom.housekeeping import Housekeeping
+from flowloom.key_safe import KeySafe
 from flowloom.runner.live import StorageHalt
 from flowloom.runner.owners import Owners
 from flowloom.runner.programs import Programs
@@ -50,7 +51,7 @@ class Studio:
             NamedStore(database, "connection"), self.preferences, self.vault, self.builtin_model, config
         )
         self.toolbox = Toolbox(NamedStore(database, "tool"))
-        self.flows = Flows(FlowStore(database), self.toolbox, self.connections.known_keys)
+        self.flows = Flows(FlowStore(database), self.toolbox, KeySafe(self.vault, self.connections.known_keys))
         self.services = AppServices(config, self.connections, self.toolbox, ShopStore(database), self.part)
         run_store = SealedRuns(database, self.vault, _jobs(database) if config.queue else None)
         self.programs = Programs(self.flows, run_store)

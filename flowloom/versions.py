@@ -1,5 +1,6 @@
 """A flow's history: its versions, their names, and replacing the whole flow without losing what it was."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from builder.edits import Replace
@@ -10,7 +11,7 @@ from builder.keys import REMOVED
 from builder.tree import Document, walk
 from flowloom.editing import EditConflict, Editor
 from flowloom.flows import Conflict, NotFound
-from flowloom.typed_keys import with_keys_of
+from flowloom.key_safe import SEALED
 from nodes_library.errors import FlowloomError
 from nodes_library.values import as_text
 from storage.versions import Version, VersionStore, digest_of
@@ -26,30 +27,36 @@ LONGEST_NAME = 100
 class Versions:
     """Saving a flow keeps a version for each burst of work by itself. These are the ones kept on purpose.
 
-    No version holds a key that was typed into the flow.
+    A key that was typed into the flow is stored encrypted, is never shown, and comes back with a restore.
     """
 
     def __init__(self, studio: "Studio") -> None:
-        self.store, self._clean = VersionStore(studio.database), studio.flows.without_keys
+        self.store, self._safe = VersionStore(studio.database), studio.flows.safe
 
     def list(self, flow_id: str, *, most: int | None = None, named: bool = False) -> list[Version]:
         """Newest first."""
         return self.store.list(flow_id, most=most, named=named)
 
-    def document(self, flow_id: str, number: int) -> Document:
-        if (document := self.store.document(flow_id, number)) is None:
+    def _stored(self, flow_id: str, number: int) -> Document:
+        if (stored := self.store.document(flow_id, number)) is None:
             raise NotFound(f"This flow has no version {number}.")
+        return stored
+
+    def document(self, flow_id: str, number: int) -> Document:
+        """To show, so without keys."""
+        stored = self._stored(flow_id, number)
+        stored.pop(SEALED, None)
         # A key can come to be known after the version was kept, by being stored.
-        if (cleaned := self._clean(document)) != document:
+        if (cleaned := self._safe.without_keys(stored)) != stored:
             self.take_keys_out(flow_id)
         return cleaned
 
     def take_keys_out(self, flow_id: str) -> None:
-        self.store.rewrite(flow_id, self._clean)
+        self.store.rewrite(flow_id, partial(self._safe.sealed_again, by=self._safe))
 
     def keep(self, flow_id: str, reason: str = "") -> int:
         """The number of the version that holds the flow as it is now."""
-        if (number := self.store.keep(flow_id, reason, self._clean)) is None:
+        if (number := self.store.keep(flow_id, reason, self._safe.sealed)) is None:
             raise NotFound(f"There is no saved flow '{flow_id}'.")
         return number
 
@@ -63,9 +70,8 @@ class Versions:
         return number
 
     def restore(self, editor: Editor, number: int) -> bool:
-        """The flow's keys stay where the version has their place. False if it has a place that none of them fills."""
-        editor.refresh()
-        document = with_keys_of(editor.document, self._clean(editor.document), self.document(editor.flow.id, number))
+        """False if a key is missing from it, as under another master key."""
+        document = self._safe.opened(self._stored(editor.flow.id, number))
         self.replace(editor, document, f"Before restoring version {number}")
         return REMOVED not in as_text(document)
 
@@ -95,7 +101,9 @@ class Versions:
     def set_aside(self, flow_id: str, conflict: EditConflict) -> None:
         """Keep the edit that could not be saved, so that it outlasts any choice and the tab itself."""
         steps = sum(1 for _ in walk(conflict.document))
-        self.store.keep_aside(flow_id, self._clean(conflict.document), steps, "An edit that clashed with another tab")
+        self.store.keep_aside(
+            flow_id, conflict.document, steps, "An edit that clashed with another tab", self._safe.sealed
+        )
 
     def settle(self, editor: Editor, *, keep_mine: bool) -> None:
         if keep_mine:

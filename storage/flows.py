@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 
 from storage.database import Database
 from storage.tables import chat_values, chats, flows, named, runs
-from storage.versions import Clean, keep_if_due
+from storage.versions import Seal, keep_if_due
 
 _KEPT = flows.c.deleted.is_(None)
 _REVISION = select(flows.c.revision).where(flows.c.id == bindparam("id"), _KEPT)
@@ -51,13 +51,13 @@ class FlowStore:
             connection.execute(flows.insert().values(id=flow_id, revision=1, **content.columns()))
         return SavedFlow(flow_id, content.name, content.document, 1)
 
-    def replace(self, flow_id: str, content: FlowContent, revision: int, clean: Clean = dict) -> SavedFlow | None:
-        """Save over `revision`. None if that is not the latest one. `clean` is for the version that may be kept."""
+    def replace(self, flow_id: str, content: FlowContent, revision: int, seal: Seal) -> SavedFlow | None:
+        """Save over `revision`. None if that is not the latest one. `seal` is for the version that may be kept."""
         latest = flows.update().where(flows.c.id == flow_id, flows.c.revision == revision, _KEPT)
         with self.database.transaction() as connection:
             if not connection.execute(latest.values(revision=revision)).rowcount:  # This takes the row's lock.
                 return None
-            keep_if_due(connection, flow_id, clean)
+            keep_if_due(connection, flow_id, seal)
             connection.execute(latest.values(revision=revision + 1, **content.columns()))
         return SavedFlow(flow_id, content.name, content.document, revision + 1)
 

@@ -1,7 +1,7 @@
 """A flow's earlier versions. Most are stored as their difference from an earlier whole copy."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from time import time
@@ -19,8 +19,8 @@ PAUSE_SECONDS = 3 * 60
 LONGEST_BURST_SECONDS = 15 * 60
 FIRST = "As first saved"
 
-Clean = Callable[[dict[str, Any]], dict[str, Any]]
-"""Gives a flow as a version may hold it."""
+Seal = Callable[[dict[str, Any]], dict[str, Any]]
+"""Gives a flow in the form in which it is stored. A version's digest is that of the flow itself."""
 
 _OF_FLOW = versions.c.flow == bindparam("id")
 _NEWEST_FIRST = versions.c.number.desc()
@@ -44,28 +44,28 @@ def digest_of(document: dict[str, Any]) -> str:
     return sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def keep_if_due(connection: Connection, flow_id: str, clean: Clean) -> None:
+def keep_if_due(connection: Connection, flow_id: str, seal: Seal) -> None:
     """Call before saving over a flow, with its row locked: keeps what a finished burst of work left."""
     updated, kept = connection.execute(_TIMES, {"id": flow_id}).one()
     now = time()
     if kept is None or now - updated >= PAUSE_SECONDS or now - kept >= LONGEST_BURST_SECONDS:
-        _keep_current(connection, flow_id, "", clean)
+        _keep_current(connection, flow_id, "", seal)
 
 
 class VersionStore:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def keep(self, flow_id: str, reason: str, clean: Clean) -> int | None:
+    def keep(self, flow_id: str, reason: str, seal: Seal) -> int | None:
         """Keep the flow as it is saved now, and return the version's number. None if there is no such flow."""
         with self.database.transaction() as connection:
-            return _keep_current(connection, flow_id, reason, clean) if _lock(connection, flow_id) else None
+            return _keep_current(connection, flow_id, reason, seal) if _lock(connection, flow_id) else None
 
-    def keep_aside(self, flow_id: str, document: dict[str, Any], steps: int, reason: str) -> None:
+    def keep_aside(self, flow_id: str, document: dict[str, Any], steps: int, reason: str, seal: Seal) -> None:
         """Keep a document that the flow never became."""
         with self.database.transaction() as connection:
             if _lock(connection, flow_id):
-                _keep(connection, flow_id, document, steps, time(), reason)
+                _keep(connection, flow_id, document, steps, time(), reason, seal)
 
     def list(self, flow_id: str, *, most: int | None = None, named: bool = False) -> list[Version]:
         """Newest first."""
@@ -79,8 +79,8 @@ class VersionStore:
             content = _read(connection, flow_id, number)
         return None if content is None else dict(json.loads(content))
 
-    def rewrite(self, flow_id: str, clean: Clean) -> None:
-        """Put each version through `clean`. Numbers, names and times stay."""
+    def rewrite(self, flow_id: str, seal: Seal) -> None:
+        """Put each version through `seal`. Numbers, names and times stay."""
         with self.database.transaction() as connection:
             _lock(connection, flow_id)
             rows = connection.execute(select(versions).where(_OF_FLOW).order_by(versions.c.number), {"id": flow_id})
@@ -89,12 +89,16 @@ class VersionStore:
                 if whole := row.base == row.number:
                     old_base = new_base = None
                 was = _unpack(row.content, old_base)
-                document = clean(json.loads(was))
-                content = json.dumps(document).encode()
+                content = json.dumps(seal(json.loads(was))).encode()
                 change = versions.update().filter_by(flow=flow_id, number=row.number)
-                connection.execute(change.values(content=_pack(content, new_base), digest=digest_of(document)))
+                connection.execute(change.values(content=_pack(content, new_base)))
                 if whole:
                     old_base, new_base = was, content
+
+    def flows(self) -> Sequence[str]:
+        """Those that have versions."""
+        with self.database.transaction() as connection:
+            return connection.scalars(select(versions.c.flow).distinct()).all()
 
     def set_name(self, flow_id: str, number: int, name: str) -> None:
         which = versions.update().where(versions.c.flow == flow_id, versions.c.number == number)
@@ -122,13 +126,15 @@ def _lock(connection: Connection, flow_id: str) -> bool:
     return bool(connection.execute(flows.update().where(flows.c.id == flow_id).values(steps=flows.c.steps)).rowcount)
 
 
-def _keep_current(connection: Connection, flow_id: str, reason: str, clean: Clean) -> int:
+def _keep_current(connection: Connection, flow_id: str, reason: str, seal: Seal) -> int:
     flow = connection.execute(select(flows).where(flows.c.id == flow_id)).one()
     reason = FIRST if flow.revision == 1 else reason
-    return _keep(connection, flow_id, clean(flow.document), flow.steps, flow.updated, reason)
+    return _keep(connection, flow_id, flow.document, flow.steps, flow.updated, reason, seal)
 
 
-def _keep(connection: Connection, flow_id: str, document: dict[str, Any], steps: int, saved: float, reason: str) -> int:
+def _keep(
+    connection: Connection, flow_id: str, document: dict[str, Any], steps: int, saved: float, reason: str, seal: Seal
+) -> int:
     newest = select(versions.c.number, versions.c.base, versions.c.digest).where(_OF_FLOW).order_by(_NEWEST_FIRST)
     last = connection.execute(newest.limit(1), {"id": flow_id}).first()
     digest = digest_of(document)
@@ -138,7 +144,7 @@ def _keep(connection: Connection, flow_id: str, document: dict[str, Any], steps:
         return int(last.number)
     number = last.number + 1 if last else 1
     base = last.base if last and _worth_reusing(connection, flow_id, last.base) else number
-    content = _pack(json.dumps(document).encode(), _read(connection, flow_id, base))
+    content = _pack(json.dumps(seal(document)).encode(), _read(connection, flow_id, base))
     facts = {"reason": reason, "saved": saved, "kept": time(), "steps": steps, "digest": digest}
     connection.execute(
         versions.insert().values(flow=flow_id, number=number, name="", base=base, content=content, **facts)

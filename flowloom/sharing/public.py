@@ -10,7 +10,7 @@ from nodes_library.values import as_text
 
 
 def public_document(studio: Studio, document: Document) -> Document:
-    return _without_key_inputs(studio.flows.without_keys(document))
+    return _without_key_inputs(studio.flows.safe.without_keys(document))
 
 
 def public_program(studio: Studio, snapshot: str) -> Program:

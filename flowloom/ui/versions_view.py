@@ -19,8 +19,8 @@ _NOW = 0
 def versions_view(editor: Editor) -> None:
     flow_id, versions = editor.flow.id, studio().part(Versions)
     listed = {version.number: version for version in versions.list(flow_id)}
-    now = studio().flows.without_keys(editor.document)
-    digest = digest_of(now)
+    now = studio().flows.safe.without_keys(editor.document)
+    digest = digest_of(editor.document)
     newest = next(iter(listed.values()), None)
     current = newest.number if newest and newest.digest == digest else _NOW
     numbers = list(dict.fromkeys([current, *listed]))
@@ -129,7 +129,7 @@ def _restore(editor: Editor, number: int, title: str) -> None:
     with errors_as_toasts():
         whole = studio().part(Versions).restore(editor, number)
         st.session_state.update({f"restored:{editor.flow.id}": editor.flow.revision, f"version:{editor.flow.id}": None})
-        keyless = "" if whole else f" Versions hold no keys, so add yours where it says {REMOVED}."
+        keyless = "" if whole else f" A key is missing: add it where it says {REMOVED}."
         toast_later(f"'{title}' is restored. What it replaced is kept as a version.{keyless}")
 
 

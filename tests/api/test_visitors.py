@@ -197,3 +197,4 @@ def test_a_typed_key_works_for_a_link_and_is_shown_to_nobody(server):
     described = server.api.get(f"/flows/{flow_id}", headers=limited).text
     assert [("Leeds" in shown, key in shown) for shown in (visitor.seen, tools, described)] == [(True, False)] * 3
     assert "24 in Leeds" in visitor.say("x", inputs={"town": "Leeds"})
+    assert key not in visitor.seen

@@ -63,7 +63,9 @@ def test_of_saves_over_one_revision_exactly_one_lands(database):
     store = FlowStore(database)
     store.add("f", content("start"))
     with ThreadPoolExecutor(8) as pool:
-        landed = [saved for saved in pool.map(lambda n: store.replace("f", content(str(n)), 1), range(8)) if saved]
+        landed = [
+            saved for saved in pool.map(lambda n: store.replace("f", content(str(n)), 1, dict), range(8)) if saved
+        ]
     assert landed == [store.get("f")]
 
 

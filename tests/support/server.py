@@ -79,13 +79,17 @@ class Server:
     def flows(self):
         """The flow use cases on this server's database."""
         from flowloom.flows import Flows
+        from flowloom.key_safe import KeySafe
         from flowloom.toolbox import Toolbox
+        from flowloom.vault import Vault
         from storage.database import Database
         from storage.flows import FlowStore
         from storage.named import NamedStore
 
         database = Database(f"sqlite:///{self.home / 'flowloom.db'}")
-        return Flows(FlowStore(database), Toolbox(NamedStore(database, "tool")))
+        return Flows(
+            FlowStore(database), Toolbox(NamedStore(database, "tool")), KeySafe(Vault(self.home / "secret.key"))
+        )
 
     def add(self, document):
         """Save a document or YAML text, and return its id."""

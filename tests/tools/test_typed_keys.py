@@ -1,16 +1,15 @@
-"""A key that is typed into a step works, but reaches no version and no trace, and can be moved to a secret."""
+"""A key that is typed into a step works, but stands in no version and no trace, and can be moved to a secret."""
 
 import json
 
 import pytest
-from pydantic import SecretStr
 from sqlalchemy import select
 
-from builder.edits import Rename, SetSetting, UnsetSetting
+from builder.edits import SetSetting, UnsetSetting
+from flowloom.backups import back_up, restore
+from flowloom.config import Config
 from flowloom.editing import Editor
-from flowloom.sealed_runs import reseal
 from flowloom.typed_keys import SelectedKeys
-from flowloom.vault import Vault
 from flowloom.versions import Versions
 from storage.tables import journal, runs, snapshots
 from tests.support.harness import flow, harness, text
@@ -41,26 +40,23 @@ def traces(app):
         return str([connection.execute(select(table)).all() for table in (journal, runs, snapshots)])
 
 
-async def test_no_version_holds_it_and_restoring_does_not_bring_it_back(app):
-    editor = editing(app, call("https://shop.test/", headers={"Authorization": f"Bearer {TYPED}", "Accept": "a/b"}))
-    editor.apply(UnsetSetting(step="call", path="headers"))
-    (first,) = kept(app, editor)
-    assert first["steps"][0]["headers"] == {"Authorization": "KEY_REMOVED", "Accept": "a/b"}
-    assert not app.studio.part(Versions).restore(editor, 1)
-    assert editor.document == first
-
-
-async def test_a_restore_keeps_the_flows_key_but_never_for_another_site(app):
-    versions = app.studio.part(Versions)
-    editor = editing(app, call(f"https://shop.test/a?api_key={TYPED}", json={"password": 1234}), text("b", "old"))
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"headers": {"Authorization": f"Bearer {TYPED}", "Accept": "a/b"}},
+        {"json": {"password": 1234, "issues": [{"key": f"NOT-A-KEY-{TYPED}"}]}},
+        {"body": f"a=1&token={TYPED}&b=2&api_key=other"},
+    ],
+)
+async def test_no_version_holds_or_shows_it_and_a_restore_is_exact(app, settings):
+    versions, editor = app.studio.part(Versions), editing(app, call("https://shop.test/", **settings))
     first = editor.document
-    editor.apply(Rename(step="call", to="fetch"))
-    editor.apply(SetSetting(step="fetch", path="url", value=f"https://shop.test/b?q=1&api_key={TYPED}"))
+    editor.apply(UnsetSetting(step="call", path=next(iter(settings))))
+    for held in (*kept(app, editor), versions.document(editor.flow.id, 1)):
+        assert TYPED not in json.dumps(held) and "KEY_REMOVED" in json.dumps(held)
     assert versions.restore(editor, 1)
     assert editor.document == first
-    editor.apply(SetSetting(step="call", path="url", value="https://bank.test/a?api_key=the-banks-own"))
-    assert not versions.restore(editor, 1)
-    assert editor.document["steps"][0]["url"] == "https://shop.test/a?api_key=KEY_REMOVED"
+    assert versions.keep(editor.flow.id) == versions.keep(editor.flow.id) == 3
 
 
 async def test_a_key_that_is_known_only_once_it_is_stored_leaves_all_versions(app):
@@ -72,6 +68,8 @@ async def test_a_key_that_is_known_only_once_it_is_stored_leaves_all_versions(ap
     assert TYPED not in json.dumps(versions.document(editor.flow.id, 3))
     texts = [[step["text"] for step in each["steps"]] for each in kept(app, editor)]
     assert texts == [["Say KEY_REMOVED", str(number)] for number in range(9)]
+    assert versions.restore(editor, 3)
+    assert editor.document == flow(text("a", f"Say {TYPED}"), text("b", "2"))
 
 
 async def test_it_is_sent_and_outlasts_a_new_master_key_but_is_in_no_trace(home, server):
@@ -80,8 +78,14 @@ async def test_it_is_sent_and_outlasts_a_new_master_key_but_is_in_no_trace(home,
     steps = [call(server.url + "/?api_key={{ constants.mine }}"), {"id": "ok", "type": "ask", "message": "Go?"}, again]
     async with harness(home, private_hosts=server.host) as app:
         waiting = await app.run(flow(*steps, text("last", "Done"), constants={"mine": TYPED}))
-        reseal(app.studio.database, app.studio.vault, Vault(home / "unused", SecretStr("n" * 40)))
-    async with harness(home, private_hosts=server.host, secret_key="n" * 40) as app:
+        editor = editing(app, text("a", "x"), constants={"api_key": TYPED})
+        editor.apply(SetSetting(step=None, path="constants", value={}))
+        saved = back_up(app.studio.config, with_key=True).file
+    restore(Config(home=home / "elsewhere"), saved)
+    async with harness(home / "elsewhere", private_hosts=server.host) as app:
+        editor = Editor(app.studio.flows, editor.flow.id)
+        assert app.studio.part(Versions).restore(editor, 1)
+        assert editor.document["constants"] == {"api_key": TYPED}
         assert (await app.answer(waiting, value="yes")).output == "Done"
         assert [request.query for request in server.requests] == [{"api_key": TYPED}, {"again": TYPED}]
         assert app.entries(waiting)["call", ""].detail["request"] == f"GET {server.url}/?api_key=[secret]"

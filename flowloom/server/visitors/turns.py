@@ -39,7 +39,8 @@ templates.filters["editable"] = lambda value: (
 
 def turn_html(studio: Studio, visit: Visit, run: StoredRun) -> str:
     journal, rules = studio.history.journal(run.id), visit.link.rules
-    result = result_of(run, studio.programs.pinned(run.snapshot), journal)
+    program = studio.programs.pinned(run.snapshot)
+    result = result_of(run, program, journal)
     said = []
     for entry in journal.entries.values():
         if "said" in entry.detail:
@@ -56,7 +57,7 @@ def turn_html(studio: Studio, visit: Visit, run: StoredRun) -> str:
         ask=next((question for question in theirs if question.kind == "ask"), None),
         approvals=[question for question in theirs if question.kind != "ask"][:_MOST_QUESTIONS],
         for_owner=len(theirs) < len(waiting),
-        state=in_words(result.state) if rules.show_details else None,
+        state=in_words(program.masking.hide(result.state)) if rules.show_details else None,
         error=run.error if rules.show_details else None,
     )
 

@@ -82,7 +82,7 @@ def _title(editor: Editor, opened: OpenRun) -> None:
 def _canvas(opened: OpenRun, stepper: Stepper) -> None:
     run, going = opened.run, opened.run.status == "running"
     show_flow(
-        studio().flows.without_keys(opened.plan.document),
+        studio().flows.safe.without_keys(opened.plan.document),
         key=f"run-canvas-{run.id}",
         events=opened.events_after(stepper.index) if stepper.entry and not going else (),
         events_url=events_url(run.id, run.attempt) if going else None,
