@@ -1,7 +1,7 @@
 """The features of the HTTP API, `/v1`, MCP and published links."""
 
-import json
 from base64 import b64encode
+from functools import partial
 from typing import Any
 
 from benchmarks.features.scene import Scene, Trials, fresh, timed
@@ -25,6 +25,9 @@ def api(scene: Scene) -> Trials:
 
     def run(flow_id: str, message: str = "x", **more: Any) -> Any:
         return scene.run(flow_id, message, **more)["status"] == "done"
+
+    def answers(flow_id: str, message: str, words: str) -> Any:
+        return words in str(scene.run(flow_id, message)["output"])
 
     def attach(flow_id: str, name: str, content: bytes) -> Any:
         return run(flow_id, files=[{"name": name, "data": b64encode(content).decode()}])
@@ -53,7 +56,8 @@ def api(scene: Scene) -> Trials:
     yield "Check a file", timed(lambda: post("/flows/preview", content=source)["problems"] == [])
     yield "Import a file", timed(lambda: post("/flows", content=source)["problems"] == [])
     yield "Export as YAML", timed(lambda: b"draft0" in get(f"/flows/{scene.desk}/file").content)
-    yield "Run", timed(lambda: run(scene.desk, fresh()))
+    for feature, given in scene.runs.items():
+        yield feature, timed(partial(answers, *given))
     yield "Run after an edit", timed(lambda _: run(scene.desk), edit)
     yield "Approve", timed(approve, lambda: scene.run(scene.gated, "x")["run"])
     yield "Open a run", timed(lambda run_id: get(f"/runs/{run_id}"), lambda: scene.run(scene.desk, "x")["run"])
@@ -66,8 +70,6 @@ def api(scene: Scene) -> Trials:
     yield "List runs", timed(lambda: get(f"/flows/{scene.echo}/runs").json())
     yield "Open a chat", timed(lambda: get(f"/flows/{scene.chat}/threads/long").json()["runs"])
     yield "Go on with a chat", timed(lambda: run(scene.chat, thread="long"))
-    yield "Run for each item", timed(lambda: run(scene.each, scene.lines))
     yield "Stream an answer", timed(stream)
-    yield "Run an agent", timed(lambda: run(scene.agent, json.dumps(scene.size["calls"])))
     yield "Read an attached PDF", timed(lambda file: attach(scene.reader, "a.pdf", file), scene.report)
     yield "Turn a CSV file into xlsx", timed(lambda file: attach(scene.converter, "a.csv", file), scene.table)

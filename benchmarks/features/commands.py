@@ -20,14 +20,13 @@ def commands(scene: Scene) -> Trials:
     yield "Export as YAML", says("draft0", "export", scene.desk)
     yield "Export as Mermaid", says("draft0", "export", scene.desk, "--to=mermaid")
     yield "Export as Python", says("Wrote", "export", scene.desk, "--to=python", "--out=desk", "--force")
-    yield "Run", says("x ", "run", scene.desk, "x")
+    for feature, (flow_id, message, words) in scene.runs.items():
+        yield feature, says(words, "run", flow_id, message)
     yield "Approve", timed(lambda id: "x " in scene.cli("resume", id, "--approve"), lambda: run(scene.gated))
     yield "Rerun from a step", timed(lambda id: "x " in scene.cli("rerun", id, "sum1"), lambda: run(scene.desk))
     yield "Publish", says("/s/", "link", "create", scene.desk)
     yield "List flows", says("Flow 7", "list")
     yield "Go on with a chat", says("hello", "run", scene.chat, "hello", "--thread=long")
-    yield "Run for each item", says("0 answers", "run", scene.each, scene.lines)
-    yield "Run an agent", says(str(scene.size["calls"] + 1), "run", scene.agent, scene.size["calls"])
     yield "Read an attached PDF", on_file("a.pdf", scene.report, "0 pages", "run", scene.reader, "x", "--file")
     yield "Turn a CSV file into xlsx", on_file("a.csv", scene.table, "Saved", "run", scene.converter, "x", "--file")
     yield (
@@ -39,5 +38,6 @@ def commands(scene: Scene) -> Trials:
     )
     yield "Search documents", says("manual.pdf", "documents", "search", "Manual", "late courier")
     yield "Run a test set", says("(100%)", "test", scene.echo, scene.write("cases.csv", scene.cases))
+    yield "Describe a flow", says("id: t19", "describe", scene.described)
     yield "Back up", says(".db", "backup")
     yield "Restore", timed(lambda path: scene.cli("restore", path), lambda: scene.cli("backup").strip())

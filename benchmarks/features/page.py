@@ -5,6 +5,7 @@ from functools import partial
 from playwright.sync_api import FilePayload, Locator, Page
 
 from benchmarks.editor import chromium
+from benchmarks.features.samples import openapi
 from benchmarks.features.scene import Scene, Trials, fresh
 from benchmarks.features.stopwatch import Stopwatch
 from builder.flow_file import write_yaml
@@ -136,6 +137,22 @@ class _User:
         self.press(add, ".st-key-tests-bar", "0 tests")
         return self.press("Run tests", ".fl-tiles", "100%")
 
+    def describe(self) -> float:
+        self.open(self.scene.flows().create().id)
+        self.press("Describe", "[role=dialog] textarea")
+        self.page.get_by_label("What should it do?").fill(self.scene.described)
+        return self.press("Propose", "[role=dialog]", "Accept")
+
+    def add_tools(self) -> float:
+        self.visit("/tools", ".st-key-add-openapi")
+        button(self.page.locator(".st-key-add-openapi"), "Add").click()
+        dialog = self.page.get_by_role("dialog")
+        dialog.get_by_text("Upload", exact=True).click()
+        self.upload(dialog, "api.json", openapi(self.scene.size["operations"]))
+        dialog.get_by_role("button", name="Remove api.json").wait_for()
+        dialog.get_by_role("textbox", name="Name", exact=True).fill(name := f"api{fresh()}")
+        return self.press("Save", f".st-key-added-{name}")
+
     def index(self) -> float:
         self.visit("/documents", "h3")
         self.press("New collection", "[role=dialog] input")
@@ -167,7 +184,8 @@ def page(scene: Scene) -> Trials:
         yield "Save the YAML", user.edit_yaml
         yield "Compare versions", partial(user.view, desk, "Versions", ".card[data-mark]")
         yield "Show the compiled graph", partial(user.view, desk, "Compiled graph", ".vis-network canvas")
-        yield "Run", partial(user.run, desk, "hello", "hello ")
+        for feature, given in scene.runs.items():
+            yield feature, partial(user.run, *given)
         yield "Run after an edit", user.run_edited
         yield "Approve", user.approve
         yield "Open a run", partial(user.open_run, desk, "x")
@@ -180,12 +198,12 @@ def page(scene: Scene) -> Trials:
         yield "List runs", partial(user.view, scene.echo, "Runs", "[class*=st-key-pick-run-]")
         yield "Open a chat", partial(user.visit, f"/?flow={scene.chat}", _ANSWERED)
         yield "Go on with a chat", user.chat
-        yield "Run for each item", partial(user.run, scene.each, scene.lines, "0 answers")
         yield "Open a run of items", partial(user.open_run, scene.each, scene.lines)
         yield "Stream an answer", partial(user.run, scene.echo, scene.essay)
-        yield "Run an agent", partial(user.run, scene.agent, str(scene.size["calls"]))
         yield "Read an attached PDF", lambda: user.attach(scene.reader, "a.pdf", scene.report(), "0 pages")
         yield "Turn a CSV file into xlsx", lambda: user.attach(scene.converter, "a.csv", scene.table(), "rows.xlsx")
         yield "Index a PDF", user.index
         yield "Search documents", user.search
         yield "Run a test set", user.test
+        yield "Describe a flow", user.describe
+        yield "Add OpenAPI tools", user.add_tools

@@ -1,18 +1,24 @@
 """The features of `load_flow`, in this process."""
 
 import os
+from functools import partial
 from unittest.mock import patch
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from benchmarks.features.scene import Scene, Trials, fresh, timed
+from builder.graphs import Graph
 from flowloom import load_flow
+
+
+def _answers(graph: Graph, message: str, words: str) -> bool:
+    return words in str(graph.invoke({"input": message})["output"])
 
 
 def python(scene: Scene) -> Trials:
     with patch.dict(os.environ, scene.settings):
-        desk, each, echo, agent = map(load_flow, (scene.desk, scene.each, scene.echo, scene.agent))
+        echo = load_flow(scene.echo)
         gated, chat = (load_flow(flow_id, checkpointer=InMemorySaver()) for flow_id in (scene.gated, scene.chat))
 
         def started() -> dict[str, dict[str, str]]:
@@ -24,12 +30,11 @@ def python(scene: Scene) -> Trials:
             return "".join(event["text"] for event in events if event["type"] == "token") == scene.essay
 
         yield "Open a flow", timed(lambda: load_flow(scene.desk))
-        yield "Run", timed(lambda: "x " in desk.invoke({"input": "x"})["output"])
+        for feature, (flow_id, message, words) in scene.runs.items():
+            yield feature, timed(partial(_answers, load_flow(flow_id), message, words))
         yield "Approve", timed(lambda thread: gated.invoke(Command(resume=True), thread)["output"], started)
         long = {"configurable": {"thread_id": "long"}}
         for _ in range(scene.size["turns"]):
             chat.invoke({"input": fresh()}, long)
         yield "Go on with a chat", timed(lambda: chat.invoke({"input": "x"}, long)["output"] == "x")
-        yield "Run for each item", timed(lambda: "0 answers" in each.invoke({"input": scene.lines})["output"])
         yield "Stream an answer", timed(stream)
-        yield "Run an agent", timed(lambda: agent.invoke({"input": str(scene.size["calls"])})["output"])

@@ -1,5 +1,6 @@
 """The flows and files that the features are timed on. No two steps, pages or rows are alike, so no cache helps."""
 
+import json
 import random
 from typing import Any
 
@@ -70,9 +71,31 @@ def desk(steps: int, *last: Document) -> Document:
     return dict(flow(*(step for n in range(steps // 10) for step in _section(n)), *last, name=f"Desk {len(last)}"))
 
 
-def each_line() -> Document:
-    each = {"id": "each", "type": "for_each", "steps": [llm("say", "{{ item }}")]}
+def each_line(**step: Any) -> Document:
+    each = {"id": "each", "type": "for_each", "steps": [{"id": "work", **step}]}
     return dict(flow(each, text("count", "{{ each.size }} answers"), name="Each line", max_model_calls=1000))
+
+
+def router(branches: int) -> Document:
+    ways = [
+        {"name": f"way {n}", "examples": [prose(8, (n, k)) for k in range(5)], "steps": [text(f"t{n}", "Routed")]}
+        for n in range(branches)
+    ]
+    return dict(flow({"id": "desk", "type": "parallel", "router": {"by": "meaning", "pick": "one"}, "branches": ways}))
+
+
+def openapi(operations: int) -> bytes:
+    def operation(n: int) -> dict[str, Any]:
+        fields = [{"name": f"field{k}", "in": "query", "schema": {"type": "string"}} for k in range(5)]
+        return {"operationId": f"find{n}", "summary": prose(8, n), "parameters": fields, "responses": {}}
+
+    paths = {f"/things{n}": {"get": operation(n)} for n in range(operations)}
+    about = {
+        "openapi": "3.1.0",
+        "info": {"title": "Things", "version": "1"},
+        "servers": [{"url": "https://api.example"}],
+    }
+    return json.dumps(about | {"paths": paths}).encode()
 
 
 def agent() -> Document:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks import shapes
 from benchmarks.features import samples
 from builder.flow_file import write_yaml
 from flowloom.versions import Versions
@@ -31,6 +32,8 @@ USUAL = {
     "rows": 1000,
     "tests": 50,
     "versions": 10,
+    "branches": 5,
+    "operations": 20,
 }
 
 
@@ -52,7 +55,7 @@ def fresh() -> str:
 
 class Scene(Server):
     def __init__(self, folder: Path, model_url: str, scale: int) -> None:
-        super().__init__(folder / "home", **model_settings(model_url, "echo-0"))
+        super().__init__(folder / "home", FLOWLOOM_PRIVATE_HOSTS="127.0.0.1", **model_settings(model_url, "echo-0"))
         self.folder, self.size = folder, {name: usual * scale for name, usual in USUAL.items()}
 
     def fill(self) -> None:
@@ -64,11 +67,27 @@ class Scene(Server):
         self.gated = self.add(samples.desk(size["steps"], {"id": "ok", "type": "approval"}))
         self.chat = self.add(flow(llm("say", "{{ input }}", memory=True), name="Chat"))
         self.echo = self.add(flow(llm("say", "{{ input }}"), name="Echo"))
-        self.each, self.agent = self.add(samples.each_line()), self.add(samples.agent())
+        self.each = self.add(samples.each_line(type="llm"))
         self.converter, self.reader = self.add(samples.converter()), self.add(samples.reader())
         self.lines = "\n".join(samples.prose(8, n) for n in range(size["items"]))
         self.essay = samples.prose(size["words"], "essay") + " finis"
         self.cases = samples.cases(size["tests"])
+        self.described = f"```yaml\n{write_yaml(shapes.templates(size['steps']))}```"
+        """The model repeats it, and so has written that flow."""
+        items = self.lines, f"{size['items']} answers"
+        self.runs = {
+            "Run": (self.desk, "hello", "hello "),
+            "Route by meaning": (self.add(samples.router(size["branches"])), "The courier is late", "Routed"),
+            "Run an agent": (self.add(samples.agent()), str(size["calls"]), str(size["calls"] + 1)),
+            "A model for each item": (self.each, *items),
+            "Code for each item": (self.add(samples.each_line(type="code", source="item.split()[-1]")), *items),
+            "HTTP for each item": (
+                self.add(samples.each_line(type="http", url=self.settings["OPENAI_BASE_URL"])),
+                *items,
+            ),
+            "A flow for each item": (self.add(samples.each_line(type="flow", flow=self.echo)), *items),
+        }
+        """The features that are one message to a flow: its id, the message, and a part of the answer."""
         for number in range(size["runs"]):
             self.run(self.echo, samples.prose(10, number))
         for number in range(size["turns"]):
