@@ -11,6 +11,11 @@ from tests.support.server import Server, model_settings
 
 PATIENCE_MS = 30_000
 
+# Playwright scrolls to a button inside an expander that is still opening, and the button then slides from under it.
+OPEN_AT_ONCE = """HTMLDetailsElement.prototype.animate = function (frames) {
+  return Element.prototype.animate.call(this, frames, {duration: 0});
+}"""
+
 
 def pytest_collection_modifyitems(items):
     for item in items:
@@ -38,6 +43,7 @@ def context(browser):
         viewport={"width": 1366, "height": 768}, permissions=["clipboard-read", "clipboard-write"]
     )
     opened.set_default_timeout(PATIENCE_MS)
+    opened.add_init_script(OPEN_AT_ONCE)
     opened.on("weberror", lambda error: faults.append(error.error))
     local = ("http://127.0.0.1:", "data:", "blob:")
     opened.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
