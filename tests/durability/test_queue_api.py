@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
+from flowloom.documents.collections import Collections
 from nodes_library.connection import Connection
 from tests.support.harness import flow, harness, llm, text
 from tests.support.model_server import Reply
 from tests.support.outside import wait_until
 from tests.support.sharing import Visitor, events_in, publish
-from tests.support.tools import add_tool
+from tests.support.tools import MCP_COMMAND, add_tool
 from tests.support.workers import MASTER_KEY, queued_server
 
 pytestmark = pytest.mark.anyio
@@ -128,3 +129,16 @@ async def test_the_api_over_the_queue(tmp_path, outside, postgres, postgres_url)
         wait_until(lambda: server.api.post(f"/flows/{late}/runs", json={"input": ""}).is_success)
         assert outside.seen["rung"] == 1 and outside.requests[-2].headers["authorization"] == "Bearer late-key"
         through_a_restart_of_postgres(server, outside, echo, postgres)
+
+
+async def test_a_worker_searches_documents_and_calls_mcp_tools_added_elsewhere(tmp_path, outside, postgres_url):
+    with queued_server(tmp_path, postgres_url, outside) as server:
+        async with harness(tmp_path / "another server", database_url=postgres_url, secret_key=MASTER_KEY) as app:
+            await add_tool(app, kind="mcp", name="loom", command=MCP_COMMAND)
+            await (library := app.studio.part(Collections)).create("Notes")
+            await library.add("Notes", b"The warp is linen.", "warp.txt")
+            find = {"id": "find", "type": "search", "collection": "Notes"}
+            count = {"id": "count", "type": "tool", "tool": "loom_count_threads", "arguments": {"width": 12}}
+            both = app.studio.flows.create(flow(find, count, text("all", "{{ find.first.text }} {{ count }}"))).id
+        wait_until(lambda: server.api.post(f"/flows/{both}/runs", json={"input": ""}).is_success)
+        assert server.run(both, "warp")["output"] == "The warp is linen. 120"

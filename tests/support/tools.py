@@ -1,9 +1,13 @@
 """Short ways to call tools and store secrets in tests."""
 
+import sys
+from pathlib import Path
+
 from nodes_library.connection import Connection
 from tests.support.harness import flow
 
 KEY = "marker-key/7f3a+91"
+MCP_COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("mcp_server.py"))]
 
 
 async def attempt(app, tool, /, **arguments):

@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -14,11 +13,9 @@ from nodes_library.errors import FlowloomError
 from tests.support.harness import flow, harness
 from tests.support.model_server import ModelServer, calls
 from tests.support.services import Response
-from tests.support.tools import KEY, add_tool, call, files_holding, problems, refusal, store_secret
+from tests.support.tools import KEY, MCP_COMMAND, add_tool, call, files_holding, problems, refusal, store_secret
 
 pytestmark = pytest.mark.anyio
-
-COMMAND = [sys.executable, "-P", str(Path(__file__).parents[1] / "support" / "mcp_server.py")]
 
 
 class HttpServer:
@@ -29,7 +26,7 @@ class HttpServer:
         self.url = f"http://{self.host}/mcp"
 
     def start(self):
-        self.process = subprocess.Popen([*COMMAND, str(self.port)])
+        self.process = subprocess.Popen([*MCP_COMMAND, str(self.port)])
         while self.process.poll() is None and not psutil.Process(self.process.pid).net_connections():
             time.sleep(0.05)
 
@@ -61,7 +58,7 @@ async def test_an_agent_uses_a_servers_tool(home, remote, transport):
 
     with ModelServer(script) as model:
         async with harness(home, model.url, private_hosts=remote.host) as app:
-            way = {"command": COMMAND} if transport == "stdio" else {"url": remote.url}
+            way = {"command": MCP_COMMAND} if transport == "stdio" else {"url": remote.url}
             await add_tool(app, kind="mcp", name="loom", **way)
             result = await app.run(flow({"id": "weaver", "type": "agent", "tools": ["loom_count_threads"]}), "12 cm?")
             assert "A width cannot be negative" in await refusal(app, "loom_count_threads", width=-1)
@@ -78,7 +75,7 @@ async def test_a_child_gets_only_its_own_settings_and_is_reused_then_closed(home
     async with harness(home) as app:
         store_secret(app, "mill", server.url)
         settings = {"environment": {"MODE": "fine"}, "secret_environment": {"MILL_TOKEN": "mill"}}
-        await add_tool(app, kind="mcp", name="loom", command=COMMAND, **settings)
+        await add_tool(app, kind="mcp", name="loom", command=MCP_COMMAND, **settings)
         first, second = await asyncio.gather(call(app, "loom_about"), call(app, "loom_about"))
         stalled = await app.run(flow({"id": "wait", "type": "tool", "tool": "loom_stall", "timeout": 0.1}))
         assert stalled.status == "failed"
@@ -94,7 +91,7 @@ async def test_a_child_gets_only_its_own_settings_and_is_reused_then_closed(home
 
 
 async def test_a_child_that_dies_is_started_again(app):
-    await add_tool(app, kind="mcp", name="loom", command=COMMAND)
+    await add_tool(app, kind="mcp", name="loom", command=MCP_COMMAND)
     assert "stopped before it answered" in await refusal(app, "loom_crash")
     idle = (await call(app, "loom_about"))["pid"]
     psutil.Process(idle).kill()
@@ -149,7 +146,7 @@ async def test_a_server_that_cannot_be_used_says_why_and_is_not_saved(app, serve
     for settings, message in [
         ({"command": ["no-such-program"]}, "'no-such-program' cannot be run"),
         ({"command": dying, "secret_environment": {"TOKEN": "mill"}}, r"It said: Bad token \[secret\]"),
-        ({"command": COMMAND, "environment": {"API_KEY": "k"}}, "Store it as a secret"),
+        ({"command": MCP_COMMAND, "environment": {"API_KEY": "k"}}, "Store it as a secret"),
         ({"url": remote.url}, "FLOWLOOM_PRIVATE_HOSTS"),
         ({"url": f"{server.url}/locked"}, "401. Check the secret"),
         ({"url": f"{server.url}/locked", "connection": "mill"}, "is sent only to"),
