@@ -9,40 +9,12 @@ from nodes_library.documents.tables import write_csv
 from tests.support.documents import pdf
 from tests.support.harness import flow, group, llm, text
 
-_WORDS = [
-    "order",
-    "parcel",
-    "refund",
-    "invoice",
-    "customer",
-    "warehouse",
-    "courier",
-    "label",
-    "battery",
-    "charger",
-    "warranty",
-    "receipt",
-    "address",
-    "delay",
-    "damaged",
-    "missing",
-    "return",
-    "exchange",
-    "discount",
-    "voucher",
-    "stock",
-    "supplier",
-    "weight",
-    "customs",
-    "tracking",
-    "signature",
-    "window",
-    "polite",
-]
+_WORDS = """order parcel refund invoice customer warehouse courier label battery charger warranty receipt address
+delay damaged missing return exchange discount voucher stock supplier weight customs tracking signature window polite"""
 
 
 def prose(words: int, seed: object) -> str:
-    return " ".join(random.Random(str(seed)).choices(_WORDS, k=words))
+    return " ".join(random.Random(str(seed)).choices(_WORDS.split(), k=words))
 
 
 def _section(n: int) -> list[Document]:
