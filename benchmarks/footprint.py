@@ -1,8 +1,8 @@
 """Start time, memory and installed size."""
 
-import os
 import time
-from importlib.metadata import PackageNotFoundError, distribution
+from importlib.metadata import Distribution, distributions
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -11,6 +11,7 @@ from benchmarks.runs import Figures
 from tests.support.server import ROOT
 
 _MIB = 2**20
+_BLOCK = 512
 
 
 def memory(server: Any) -> float:
@@ -32,14 +33,14 @@ def starting(server: Any) -> Figures:
     yield "idle memory", memory(server), "MiB"
 
 
+def installed(packages: list[Distribution]) -> Figures:
+    """The room that their files take on the disk, without bytecode, which only some installers make."""
+    files = {Path(str(file.locate())) for each in packages for file in each.files or () if file.suffix != ".pyc"}
+    size = sum(file.stat().st_blocks * _BLOCK for file in files if file.exists())
+    yield "installed size", size / _MIB, f"MiB in {len(packages)} packages"
+
+
 def footprint(server: Any) -> Figures:
     yield from starting(server)
-    size = packages = 0
-    for line in (ROOT / "requirements.txt").read_text().splitlines():
-        try:
-            files = distribution(line.partition("==")[0]).files if "==" in line else None
-        except PackageNotFoundError:
-            continue
-        packages += files is not None
-        size += sum(os.path.getsize(file.locate()) for file in files or () if os.path.exists(file.locate()))
-    yield "installed size", size / _MIB, f"MiB in {packages} packages"
+    pinned = {line.partition("==")[0] for line in (ROOT / "requirements.txt").read_text().splitlines() if "==" in line}
+    yield from installed([each for name in pinned for each in distributions(name=name)])

@@ -7,6 +7,7 @@ ENVIRONMENT is a virtual environment with langflow==1.13.0. Langflow looks for u
 
 import sys
 from functools import partial
+from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ from playwright.sync_api import Page
 from benchmarks import shapes
 from benchmarks.echo import echo_model
 from benchmarks.editor import chromium, opening, work_per_move
-from benchmarks.footprint import starting
+from benchmarks.footprint import installed, starting
 from benchmarks.langflow.server import Langflow, first_api, second_api
 from benchmarks.runs import Figures, first_token, reference, show
 
@@ -45,10 +46,12 @@ def _editor(server: Langflow) -> Figures:
             page.context.close()
 
 
+environment = Path(sys.argv[1]).absolute()
+show(installed(list(distributions(path=list(map(str, environment.glob("lib/*/site-packages")))))))
 with (
     TemporaryDirectory() as folder,
     echo_model() as model_url,
-    Langflow(Path(sys.argv[1]).absolute(), Path(folder), model_url) as langflow,
+    Langflow(environment, Path(folder), model_url) as langflow,
 ):
     show(starting(langflow))
     show(reference(langflow, model_url, [first_api, second_api], times=5))
