@@ -47,7 +47,7 @@ def editor(server: Any) -> Figures:
             yield f"editor usable, {size} nodes", seconds, "s"
             if size > 3:
                 yield f"drag with {size} nodes, per mouse move", _drag(page), "ms of the page's work"
-                yield f"a drop is drawn, {size} nodes", statistics.median(_drop(page) for _ in range(7)), "ms"
+                yield f"a drop is drawn, {size} nodes", statistics.median(_drop(page) for _ in range(15)), "ms"
             page.context.close()
 
 
