@@ -138,7 +138,7 @@ class _User:
         return self.press("Run tests", ".fl-tiles", "100%")
 
     def describe(self) -> float:
-        self.open(self.scene.flows().create().id)
+        self.visit(f"/?flow={self.scene.flows().create().id}", ".board[data-ready]")
         self.press("Describe", "[role=dialog] textarea")
         self.page.get_by_label("What should it do?").fill(self.scene.described)
         return self.press("Propose", "[role=dialog]", "Accept")
