@@ -19,7 +19,7 @@ class Pins:
     """A flow's pins are stored with the flow as it then was, by which they follow a step that is renamed."""
 
     def __init__(self, studio: "Studio") -> None:
-        self._database = studio.database
+        self._database, self._safe = studio.database, studio.flows.safe
 
     def _store(self, flow_id: str) -> NamedStore:
         return NamedStore(self._database, f"pins:{flow_id}")
@@ -29,9 +29,9 @@ class Pins:
         stored = self._store(flow_id).all().get("pins")
         if not stored:
             return {}
-        if stored["document"] == document:
+        if (then := self._safe.opened(stored["document"])) == document:
             return dict(stored["outputs"])
-        likeness = Likeness(Plan(stored["document"]), Plan(document))
+        likeness = Likeness(Plan(then), Plan(document))
         outputs = {now.id: value for old, value in stored["outputs"].items() if (now := likeness.now(old))}
         if len(outputs) == len(stored["outputs"]):
             self._save(flow_id, document, outputs)
@@ -51,6 +51,6 @@ class Pins:
 
     def _save(self, flow_id: str, document: Document, outputs: dict[str, Any]) -> None:
         if outputs:
-            self._store(flow_id).put("pins", {"document": document, "outputs": outputs})
+            self._store(flow_id).put("pins", {"document": self._safe.sealed(document), "outputs": outputs})
         else:
             self._store(flow_id).delete("pins")

@@ -6,7 +6,8 @@ from builder.edits import Rename, apply
 from builder.header import BadInput
 from flowloom.debugging.pins import Pins
 from flowloom.runner.options import RunOptions
-from tests.support.harness import flow, group, llm, text
+from tests.support.harness import flow, group, harness, llm, text
+from tests.support.tools import files_holding
 
 pytestmark = pytest.mark.anyio
 
@@ -78,3 +79,12 @@ async def test_a_pin_follows_its_step(app):
         pins.pin("f", document, "both", "x")
     pins.unpin("f", document, "first")
     assert pins.of("f", document) == {}
+
+
+async def test_a_pin_keeps_no_readable_copy_of_a_typed_key(home):
+    async with harness(home) as app:
+        pins, typed = app.studio.part(Pins), flow(text("a", "x"), constants={"password": "typed-1234"})
+        pins.pin("f", typed, "a", "Pinned")
+        assert pins.of("f", flow()) == {}
+        assert files_holding(home.parent, "Pinned") and not files_holding(home.parent, "typed-1234")
+        assert pins.of("f", typed) == {"a": "Pinned"}
