@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from playwright.sync_api import Page
 
+from tests.support.page import redrawn
+
 _NOTE_PRESSES = """window.pressed = 0;
 for (const kind of ["pointerup", "keydown", "change"])
   addEventListener(kind, event => { window.pressed = event.timeStamp }, true);"""
@@ -30,7 +32,7 @@ class Stopwatch:
     def until(self, selector: str, words: str = "") -> float:
         """The seconds since the last press, or since the page began to load, once such an element has the words."""
         seconds = float(self.page.evaluate(_UNTIL_DRAWN, [selector, words])) / 1000
-        self.page.locator("[data-test-script-state=notRunning]").wait_for()
+        redrawn(self.page)
         self.page.wait_for_timeout(300)
         return seconds
 

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from builder.tree import find
 from tests.support.canvas import Canvas, open_canvas, shape
 from tests.support.harness import flow, group, text
+from tests.support.page import redrawn
 
 A, B, C = (text(name, name) for name in "abc")
 
@@ -18,6 +19,7 @@ def test_router_three_agents_and_merge_take_five_drags(page, server):
     branches = {"orders": ["agent"], "products": ["agent_2"], "other": ["agent_3"]}
     assert shape(canvas.saved()) == [{"router": branches}, "ai_model"]
     assert canvas.actions == 5
+    redrawn(page)
     expect(page.get_by_label("Name", exact=True)).to_have_value("ai_model")
     expect(canvas.root.locator("[data-problem]")).to_have_count(0)
 

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.support.page import redrawn
+
 
 class Canvas:
     """`actions` counts clicks and drags. Each method returns once the server has handled the gesture.
@@ -76,6 +78,7 @@ class Canvas:
     def select(self, *step_ids):
         for index, step_id in enumerate(step_ids):
             self.click(self.step(step_id), modifiers=["Shift"] if index else [])
+        redrawn(self.page)
 
     def press(self, *keys, wait=True):
         for key in keys:

@@ -10,6 +10,11 @@ def open_flow(page, server, document):
     return flow_id
 
 
+def redrawn(page):
+    """Wait out a redraw that has begun. Until it ends, Streamlit shows old elements beside their replacements."""
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
 def send(page, message):
     box = page.get_by_test_id("stChatInputTextArea")
     box.fill(message)
