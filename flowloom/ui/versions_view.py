@@ -108,8 +108,9 @@ def _name(flow_id: str, version: Version | None) -> None:
     key = f"version-name:{flow_id}:{number}:{name}"
 
     def save() -> None:
-        with errors_as_toasts():
-            studio().part(Versions).name(flow_id, number, st.session_state[key])
+        if (typed := st.session_state.get(key, name)) != name:
+            with errors_as_toasts():
+                studio().part(Versions).name(flow_id, number, typed)
 
     st.text_input(
         "Version name",

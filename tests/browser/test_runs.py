@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support.canvas import Canvas
 from tests.support.harness import flow, llm, text
 from tests.support.model_server import Failure, echo
+from tests.support.page import redrawn
 from tests.support.server import Server
 from tests.support.services import LocalServer
 
@@ -94,6 +95,12 @@ def test_mending_a_failed_item_trying_a_step_and_pinning_it(page, server, model)
 
     canvas.select("ask")
     expect(side).to_contain_text("Reused")
+    for item, words in (("Item 2", "Your output"), ("Item 3", "Reused")):
+        redrawn(page)
+        side.get_by_role("combobox", name="Item or round").click()
+        page.get_by_role("option", name=item).click()
+        expect(side.locator(".st-key-side-body")).to_contain_text(words)
+    redrawn(page)
     press(side, "Try it alone")
     dialog.get_by_label("Prompt").fill("shout {{ item }}")
     press(dialog, "Try it")
@@ -131,3 +138,33 @@ def test_an_http_step_shows_its_request_and_no_key(page, tmp_path):
         expect(view).to_contain_text(f"GET {web.url}/?token=[secret]")
         expect(Canvas(page).step("call")).to_be_visible()
         expect(view).not_to_contain_text(key)
+
+
+def test_a_click_before_the_redraw_does_not_take_back_the_one_before(page, server):
+    flow_id, held = server.add(flow(*FIVE)), []
+    server.run(flow_id, "x")
+
+    def slow_line(socket):
+        socket.connect_to_server().on_message(lambda data: held.append((socket, data)) if held else socket.send(data))
+
+    page.route_web_socket("**/stream", slow_line)
+    page.goto(f"{server.url}/?flow={flow_id}")
+    view, beside = page.locator(".st-key-view"), page.locator(".st-key-run-right")
+    show(page, "Runs")
+    page.locator("[class*=st-key-pick-run-] button").click()
+    expect(view).to_contain_text("Step 5 of 5")
+    redrawn(page)
+    held.append(None)
+    for click in (lambda: press(view, "Back"), lambda: show(beside, "State")):
+        click()
+        page.wait_for_timeout(1000)
+    for socket, data in held[1:]:
+        socket.send(data)
+    held.clear()
+    expect(beside.locator(".fl-fresh")).to_contain_text("s4")
+    expect(view).to_contain_text("Step 4 of 5")
+    view.get_by_role("slider").press("ArrowLeft")
+    expect(view).to_contain_text("Step 3 of 5")
+    redrawn(page)
+    page.keyboard.press("ArrowLeft")
+    expect(view).to_contain_text("Step 2 of 5")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from flowloom.debugging.stored import OpenRun
+from flowloom.ui.mirror import mirror
 from nodes_library.journal import Entry
 
 
@@ -17,13 +18,11 @@ def lap_picker(opened: OpenRun, entry: Entry, where: str, pick: Callable[[str], 
         + f" ({each.status})" * (each.status != "done")
         for each in opened.laps(entry.step)
     }
-    key = f"lap:{where}:{opened.run.id}:{entry.step}"
-    st.session_state[key] = entry.key
     st.selectbox(
         "Item or round",
         labels,
+        list(labels).index(entry.key),
         format_func=labels.__getitem__,
-        key=key,
-        on_change=lambda: pick(st.session_state[key]),
         label_visibility="collapsed",
+        **mirror(f"lap:{where}:{opened.run.id}:{entry.step}", entry.key, pick),
     )

@@ -4,6 +4,7 @@ import streamlit as st
 
 from builder.engine.spots import Spot
 from flowloom.debugging.stored import OpenRun
+from flowloom.ui.mirror import mirror
 from nodes_library.journal import Entry
 
 
@@ -65,14 +66,6 @@ class Stepper:
             on_click=self._move,
             args=[1],
         )
-        key = f"slider:{self._key}"
-        st.session_state[key] = index + 1
-        st.slider(
-            "Step",
-            1,
-            count,
-            key=key,
-            on_change=lambda: self.go_to(self.opened.steps[st.session_state[key] - 1].key),
-            label_visibility="collapsed",
-        )
+        moved = mirror(f"slider:{self._key}", index + 1, lambda number: self.go_to(self.opened.steps[number - 1].key))
+        st.slider("Step", 1, count, index + 1, label_visibility="collapsed", **moved)
         st.html(f'<div class="fl-quiet fl-count">Step {index + 1:,} of {count:,}</div>', width="content")

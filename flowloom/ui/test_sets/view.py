@@ -11,6 +11,7 @@ from flowloom.test_sets.checks import BadCases, read_rows
 from flowloom.test_sets.routers import Routers
 from flowloom.test_sets.table import write_cases
 from flowloom.test_sets.trials import Trials
+from flowloom.ui.mirror import mirror
 from flowloom.ui.session import errors_as_toasts, errors_shown, studio, wait_for
 from flowloom.ui.test_sets.results import show_results
 from flowloom.ui.test_sets.sheet import save_typing, show_sheet
@@ -53,10 +54,9 @@ def _bar(flow_id: str, plan: Plan, rows: list[Cells], last: Trial | None) -> str
             ["Messages", "Results"],
             default=shown,
             required=True,
-            key=(widget := f"{key}:{shown}"),
-            on_change=partial(_choose, key, widget, shown),
             label_visibility="collapsed",
             size="small",
+            **mirror(f"{key}:control", shown, partial(st.session_state.__setitem__, key)),
         )
         show_text(counted(len(rows), "test"), "fl-quiet fl-count")
         if st.button("Upload", icon=":material/upload:", size="small"):
@@ -84,12 +84,6 @@ def _bar(flow_id: str, plan: Plan, rows: list[Cells], last: Trial | None) -> str
                 args=[flow_id],
             )
     return str(shown)
-
-
-def _choose(key: str, widget: str, shown: str) -> None:
-    # A click elsewhere can report the control that Run has just replaced, with its old choice.
-    if (chosen := st.session_state.get(widget, shown)) != shown:
-        st.session_state[key] = chosen
 
 
 def _run(flow_id: str) -> None:
