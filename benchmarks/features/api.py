@@ -1,7 +1,6 @@
 """The features of the HTTP API, `/v1`, MCP and published links."""
 
 from base64 import b64encode
-from functools import partial
 from typing import Any
 
 from benchmarks.features.scene import Scene, Trials, fresh, timed
@@ -26,8 +25,8 @@ def api(scene: Scene) -> Trials:
     def run(flow_id: str, message: str = "x", **more: Any) -> Any:
         return scene.run(flow_id, message, **more)["status"] == "done"
 
-    def answers(flow_id: str, message: str, words: str) -> Any:
-        return words in str(scene.run(flow_id, message)["output"])
+    def send(flow_id: str, message: str, words: str) -> float:
+        return timed(lambda: words in str(scene.run(flow_id, message)["output"]))()
 
     def attach(flow_id: str, name: str, content: bytes) -> Any:
         return run(flow_id, files=[{"name": name, "data": b64encode(content).decode()}])
@@ -56,8 +55,7 @@ def api(scene: Scene) -> Trials:
     yield "Check a file", timed(lambda: post("/flows/preview", content=source)["problems"] == [])
     yield "Import a file", timed(lambda: post("/flows", content=source)["problems"] == [])
     yield "Export as YAML", timed(lambda: b"draft0" in get(f"/flows/{scene.desk}/file").content)
-    for feature, given in scene.runs.items():
-        yield feature, timed(partial(answers, *given))
+    yield from scene.runs(send)
     yield "Run after an edit", timed(lambda _: run(scene.desk), edit)
     yield "Approve", timed(approve, lambda: scene.run(scene.gated, "x")["run"])
     yield "Open a run", timed(lambda run_id: get(f"/runs/{run_id}"), lambda: scene.run(scene.desk, "x")["run"])

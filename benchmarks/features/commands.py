@@ -20,8 +20,7 @@ def commands(scene: Scene) -> Trials:
     yield "Export as YAML", says("draft0", "export", scene.desk)
     yield "Export as Mermaid", says("draft0", "export", scene.desk, "--to=mermaid")
     yield "Export as Python", says("Wrote", "export", scene.desk, "--to=python", "--out=desk", "--force")
-    for feature, (flow_id, message, words) in scene.runs.items():
-        yield feature, says(words, "run", flow_id, message)
+    yield from scene.runs(lambda flow_id, message, words: says(words, "run", flow_id, message)())
     yield "Approve", timed(lambda id: "x " in scene.cli("resume", id, "--approve"), lambda: run(scene.gated))
     yield "Rerun from a step", timed(lambda id: "x " in scene.cli("rerun", id, "sum1"), lambda: run(scene.desk))
     yield "Publish", says("/s/", "link", "create", scene.desk)

@@ -184,8 +184,7 @@ def page(scene: Scene) -> Trials:
         yield "Save the YAML", user.edit_yaml
         yield "Compare versions", partial(user.view, desk, "Versions", ".card[data-mark]")
         yield "Show the compiled graph", partial(user.view, desk, "Compiled graph", ".vis-network canvas")
-        for feature, given in scene.runs.items():
-            yield feature, partial(user.run, *given)
+        yield from scene.runs(user.run)
         yield "Run after an edit", user.run_edited
         yield "Approve", user.approve
         yield "Open a run", partial(user.open_run, desk, "x")

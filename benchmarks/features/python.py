@@ -1,19 +1,21 @@
 """The features of `load_flow`, in this process."""
 
 import os
-from functools import partial
+from functools import cache
 from unittest.mock import patch
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from benchmarks.features.scene import Scene, Trials, fresh, timed
-from builder.graphs import Graph
 from flowloom import load_flow
 
+_loaded = cache(load_flow)
 
-def _answers(graph: Graph, message: str, words: str) -> bool:
-    return words in str(graph.invoke({"input": message})["output"])
+
+def _send(flow_id: str, message: str, words: str) -> float:
+    graph = _loaded(flow_id)
+    return timed(lambda: words in str(graph.invoke({"input": message})["output"]))()
 
 
 def python(scene: Scene) -> Trials:
@@ -30,8 +32,7 @@ def python(scene: Scene) -> Trials:
             return "".join(event["text"] for event in events if event["type"] == "token") == scene.essay
 
         yield "Open a flow", timed(lambda: load_flow(scene.desk))
-        for feature, (flow_id, message, words) in scene.runs.items():
-            yield feature, timed(partial(_answers, load_flow(flow_id), message, words))
+        yield from scene.runs(_send)
         yield "Approve", timed(lambda thread: gated.invoke(Command(resume=True), thread)["output"], started)
         long = {"configurable": {"thread_id": "long"}}
         for _ in range(scene.size["turns"]):

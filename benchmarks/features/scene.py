@@ -6,6 +6,7 @@ import secrets
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,9 +76,9 @@ class Scene(Server):
         self.described = f"```yaml\n{write_yaml(shapes.templates(size['steps']))}```"
         """The model repeats it, and so has written that flow."""
         items = self.lines, f"{size['items']} answers"
-        self.runs = {
+        self._runs = {
             "Run": (self.desk, "hello", "hello "),
-            "Route by meaning": (self.add(samples.router(size["branches"])), "The courier is late", "Routed"),
+            "Route by meaning": (self.add(samples.router(size["branches"])), "Parcel {} is late", "Routed"),
             "Run an agent": (self.add(samples.agent()), str(size["calls"]), str(size["calls"] + 1)),
             "A model for each item": (self.each, *items),
             "Code for each item": (self.add(samples.each_line(type="code", source="item.split()[-1]")), *items),
@@ -94,6 +95,15 @@ class Scene(Server):
             self.run(self.chat, samples.prose(40, number), thread="long")
         asyncio.run(self._keep_versions())
         self.cli("documents", "add", "Manual", self.write("manual.pdf", self.report()))
+
+    def runs(self, send: Callable[[str, str, str], float]) -> Trials:
+        """`send` times one of `_runs`. A `{}` in its message is new each time, because a text's meaning is cached."""
+
+        def trial(flow_id: str, message: str, words: str) -> float:
+            return send(flow_id, message.format(fresh()), words)
+
+        for feature, given in self._runs.items():
+            yield feature, partial(trial, *given)
 
     async def _keep_versions(self) -> None:
         async with harness(self.home) as app:
