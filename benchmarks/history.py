@@ -6,7 +6,6 @@ python -m benchmarks.history [--flows 1000] [--runs 100000]
 import argparse
 import asyncio
 import os
-import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -14,8 +13,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
 
+from benchmarks.editor import chromium
 from flowloom.backups import back_up
 from storage.tables import chats, journal, runs
 from tests.support.canvas import Canvas
@@ -78,9 +78,8 @@ def _compare(what: str, work: Callable[[Server, str], object], both: list[tuple[
 
 
 def compare(homes: list[Path], ids: list[str]) -> None:
-    with Server(homes[0]) as empty, Server(homes[1]) as full, sync_playwright() as playwright:
+    with Server(homes[0]) as empty, Server(homes[1]) as full, chromium() as browser:
         both = list(zip((empty, full), ids, strict=True))
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
         _compare("A run", lambda server, flow_id: server.run(flow_id, "x"), both, 100)
         _compare("A run in a chat", lambda server, flow_id: server.run(flow_id, "x", thread="t"), both, 100)
         _compare("Opening the editor", partial(_open, browser), both, 5)

@@ -6,7 +6,6 @@ python -m benchmarks.soak [--chats 200] [--minutes 5] [--editors 20]
 import argparse
 import asyncio
 import os
-import shutil
 import statistics
 import time
 from collections import Counter
@@ -17,9 +16,10 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 import psutil
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.echo import echo_model
+from benchmarks.editor import chromium
 from tests.support.canvas import Canvas
 from tests.support.harness import flow, llm, text
 from tests.support.server import Server, model_settings
@@ -82,12 +82,11 @@ def main(chats: int, minutes: float, editors: int) -> bool:
         TemporaryDirectory() as folder,
         echo_model() as model,
         Server(Path(folder, "home"), **model_settings(model, _MODEL)) as server,
-        sync_playwright() as playwright,
+        chromium() as browser,
         ThreadPoolExecutor(2) as pool,
     ):
         flow_id = server.add(_CHAT)
         server.run(flow_id, "warm")
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
         context, canvases = browser.new_context(viewport={"width": 1366, "height": 768}), []
         context.set_default_timeout(180_000)
         expect.set_options(timeout=180_000)

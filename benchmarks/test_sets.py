@@ -6,16 +6,15 @@ The messages are all different, so that no cache answers for them.
 """
 
 import argparse
-import os
-import shutil
 import time
 from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.editor import chromium
 from flowloom import gallery
 from nodes_library.documents.tables import write_csv
 from tests.support.page import button, open_flow
@@ -55,8 +54,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5000)
     given = parser.parse_args()
-    with TemporaryDirectory() as folder, Server(Path(folder) / "home") as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+    with TemporaryDirectory() as folder, Server(Path(folder) / "home") as server, chromium() as browser:
         opened = browser.new_page(viewport={"width": 1366, "height": 768})
         open_flow(opened, server, gallery.example("instant-router"))
         measure(opened, given.rows)

@@ -1,7 +1,6 @@
 """Adding, trying, changing and removing tools on the page."""
 
 import shlex
-import sys
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.harness import flow, text
 from tests.support.server import ROOT, Server
 from tests.support.services import WebServices
+from tests.support.tools import MCP_COMMAND
 
 
 @pytest.fixture(scope="module")
@@ -121,8 +121,7 @@ def test_an_uploaded_openapi_document(tools, web):
 def test_an_mcp_server_is_started_refreshed_and_tried(tools):
     dialog = add(tools, "mcp")
     dialog.get_by_text("Started by a command").click()
-    command = [sys.executable, "-P", str(ROOT / "tests" / "support" / "mcp_server.py")]
-    fill(dialog, {"Command": shlex.join(command), "Name": "loom"})
+    fill(dialog, {"Command": shlex.join(MCP_COMMAND), "Name": "loom"})
     save(dialog)
     press(tools.locator(".st-key-added-loom"), "Refresh")
     expect(tools.get_by_text("loom has 4 tools.")).to_be_visible()
